@@ -1,0 +1,1 @@
+//! Scripted providers and a driver for the real host.

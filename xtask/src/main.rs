@@ -1,0 +1,3 @@
+//! Build, test and release commands.
+
+fn main() {}
