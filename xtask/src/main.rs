@@ -1,3 +1,29 @@
-//! Build, test and release commands.
+//! The project's commands, run as `cargo xtask <command>`. Each does its own set-up.
 
-fn main() {}
+mod build;
+mod package;
+mod workspace;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::workspace::Workspace;
+
+/// Builds, tests and releases dsh-yardmaster.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Build the plugin into dist/
+    Build,
+    /// Build the plugin and write target/dsh-yardmaster.tgz
+    Pack,
+}
+
+fn main() -> Result<()> {
+    let command = Command::parse();
+    let workspace = Workspace::open()?;
+    match command {
+        Command::Build => build::run(&workspace).map(drop),
+        Command::Pack => package::pack(&workspace).map(|tarball| println!("{}", tarball.display())),
+    }
+}

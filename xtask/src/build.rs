@@ -1,0 +1,86 @@
+//! Builds dist/: the core as WebAssembly, the host's three rows and the browser's bundle.
+//!
+//! Cargo knows what is stale, and esbuild takes milliseconds, so only wasm-bindgen needs a check of its own.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::Result;
+use wasm_bindgen_cli_support::Bindgen;
+use xshell::{Cmd, cmd};
+
+use crate::workspace::{WASM_TARGET, Workspace};
+
+const BOUND_WASM: &str = "plugin/generated/core_bg.wasm";
+const ROWS: [&str; 3] = ["plugin/host/rows/limits.ts", "plugin/host/rows/pool.ts", "plugin/host/rows/routed.ts"];
+const CLIENT: &str = "plugin/web/index.tsx";
+
+/// The web app loads a plugin as a CommonJS module inside a call to its own loader.
+const CLIENT_BANNER: &str =
+    "window.__ModuleLoader__.load({id:'dsh-yardmaster',factory:(require)=>{'use strict';var module={exports:{}};";
+const CLIENT_FOOTER: &str = "return module.exports}});";
+
+/// Builds everything. No other build touches dist/ until the returned lock is dropped.
+pub(crate) fn run(workspace: &Workspace) -> Result<File> {
+    let lock = workspace.lock()?;
+    workspace.set_up()?;
+    workspace.update("plugin/generated/types.ts", yardmaster_core::typescript().as_bytes())?;
+    compile_core(workspace)?;
+    bundle(workspace)?;
+    Ok(lock)
+}
+
+fn compile_core(workspace: &Workspace) -> Result<()> {
+    cmd!(workspace.sh, "cargo build --quiet --package yardmaster-wasm --profile wasm --target {WASM_TARGET}")
+        .args(["--target-dir", "target"])
+        .quiet()
+        .run()?;
+
+    let compiled = workspace.path(format!("target/{WASM_TARGET}/wasm/yardmaster_wasm.wasm"));
+    if modified(&workspace.path(BOUND_WASM)) > modified(&compiled) {
+        return Ok(());
+    }
+    Bindgen::new()
+        .input_path(compiled)
+        .out_name("core")
+        .web(true)?
+        .typescript(true)
+        .omit_default_module_path(true)
+        .remove_name_section(true)
+        .remove_producers_section(true)
+        .generate(workspace.path("plugin/generated"))
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
+}
+
+fn bundle(workspace: &Workspace) -> Result<()> {
+    let sh = &workspace.sh;
+    sh.remove_path("dist")?;
+    // Splitting gives the rows one shared module, and so one engine. Names are kept, for stack traces.
+    esbuild(workspace)
+        .args(ROWS)
+        .args(["--outdir=dist", "--format=esm", "--splitting", "--platform=node", "--target=node22"])
+        // The CommonJS build of `yaml`, which Node would pick, calls `require`, and an ES module has none.
+        .arg("--alias:yaml=./node_modules/yaml/browser/index.js")
+        .run()?;
+    if sh.path_exists(CLIENT) {
+        esbuild(workspace)
+            .args([CLIENT, "--outfile=dist/client.js", "--format=cjs", "--target=es2022", "--minify"])
+            .args(["--loader:.css=text", "--external:react", "--external:react-dom"])
+            .args([format!("--banner:js={CLIENT_BANNER}"), format!("--footer:js={CLIENT_FOOTER}")])
+            .run()?;
+    }
+    Ok(sh.copy_file(BOUND_WASM, "dist/core.wasm")?)
+}
+
+fn esbuild(workspace: &Workspace) -> Cmd<'_> {
+    workspace.npm_tool("esbuild").args([
+        "--bundle",
+        "--external:@deepseek-ai/*",
+        "--charset=utf8",
+        "--log-level=warning",
+    ])
+}
