@@ -16,7 +16,7 @@ const BOUND_WASM: &str = "plugin/generated/core_bg.wasm";
 const ROWS: [&str; 3] = ["plugin/host/rows/limits.ts", "plugin/host/rows/pool.ts", "plugin/host/rows/routed.ts"];
 const CLIENT: &str = "plugin/web/index.tsx";
 
-/// The web app loads a plugin as a CommonJS module inside a call to its own loader.
+/// The web app loads a plugin as a `CommonJS` module inside a call to its own loader.
 const CLIENT_BANNER: &str =
     "window.__ModuleLoader__.load({id:'dsh-yardmaster',factory:(require)=>{'use strict';var module={exports:{}};";
 const CLIENT_FOOTER: &str = "return module.exports}});";
@@ -68,7 +68,14 @@ fn bundle(workspace: &Workspace) -> Result<()> {
         .run()?;
     if sh.path_exists(CLIENT) {
         esbuild(workspace)
-            .args([CLIENT, "--outfile=dist/client.js", "--format=cjs", "--target=es2022", "--minify"])
+            .args([
+                CLIENT,
+                "--outfile=dist/client.js",
+                "--format=cjs",
+                "--jsx=automatic",
+                "--target=es2022",
+                "--minify",
+            ])
             .args(["--loader:.css=text", "--external:react", "--external:react-dom"])
             .args([format!("--banner:js={CLIENT_BANNER}"), format!("--footer:js={CLIENT_FOOTER}")])
             .run()?;

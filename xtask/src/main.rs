@@ -2,6 +2,8 @@
 
 mod build;
 mod package;
+mod release;
+mod test;
 mod workspace;
 
 use anyhow::Result;
@@ -17,6 +19,10 @@ enum Command {
     Build,
     /// Build the plugin and write target/dsh-yardmaster.tgz
     Pack,
+    /// Run the formatters' checks, the linters and the tests
+    Test(test::Args),
+    /// Tag the built package as v<version>, to be installed without Rust
+    Release,
 }
 
 fn main() -> Result<()> {
@@ -25,5 +31,7 @@ fn main() -> Result<()> {
     match command {
         Command::Build => build::run(&workspace).map(drop),
         Command::Pack => package::pack(&workspace).map(|tarball| println!("{}", tarball.display())),
+        Command::Test(args) => test::run(&workspace, &args),
+        Command::Release => release::run(&workspace),
     }
 }

@@ -14,6 +14,7 @@ const TARBALL: &str = "target/dsh-yardmaster.tgz";
 
 /// A built package, in memory.
 pub(crate) struct Package {
+    pub(crate) version: String,
     /// Contents by path from the package's root.
     pub(crate) files: BTreeMap<PathBuf, Vec<u8>>,
 }
@@ -39,7 +40,8 @@ impl Package {
                 files.insert(path.strip_prefix(&root)?.to_owned(), sh.read_binary_file(&path)?);
             }
         }
-        Ok(Self { files })
+        let version = manifest["version"].as_str().context("package.json has no `version`")?.to_owned();
+        Ok(Self { version, files })
     }
 
     /// The package in npm's format. Equal files give equal bytes.
