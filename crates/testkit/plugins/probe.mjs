@@ -1,0 +1,91 @@
+// A test's hands inside the host. Each line of standard input is `[id, operation, arguments]`, and
+// is answered on standard output with `probe: <id> {"value": …}` or `probe: <id> {"error": …}`.
+
+import { renameSync, writeFileSync } from 'node:fs'
+import { createInterface } from 'node:readline'
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
+
+export const name = 'probe'
+export const inject = ['agents', 'commands', 'profileContext', 'sessionQuery', 'settings', 'subagents']
+
+export function apply(ctx) {
+  const operations = operationsOn(ctx)
+  createInterface(process.stdin).on('line', async (line) => {
+    const [id, operation, args] = JSON.parse(line)
+    const answer = await Promise.try(() => operations[operation](args)).then(
+      (value) => ({ value }),
+      (error) => ({ error: String(error?.message ?? error) }),
+    )
+    process.stdout.write(`probe: ${id} ${JSON.stringify(answer)}\n`)
+  })
+  // The probe must not be what keeps a host alive.
+  process.stdin.unref()
+}
+
+function operationsOn(ctx) {
+  const isChild = (agent) => agent.session.header.origin === 'subagent'
+  const main = () => ctx.agents.list().find((agent) => !isChild(agent))
+  const never = new AbortController().signal
+  const next = (event) => new Promise((resolve) => ctx.once(event, resolve))
+
+  return {
+    /** The main agent's session id. */
+    session: () => main().id,
+
+    /** The ids of the children that are alive. */
+    children: () =>
+      ctx.agents
+        .list()
+        .filter(isChild)
+        .map((agent) => agent.id),
+
+    /** A session's log, whether or not its agent is alive. */
+    async events(id) {
+      const observation = await ctx.sessionQuery.observeSession(id)
+      try {
+        return [...observation.events]
+      } finally {
+        observation[Symbol.dispose]()
+      }
+    },
+
+    /** Runs a slash command in the main session. */
+    command: async (line) => (await ctx.commands.execute(main(), line, [], never))?.result,
+
+    /** Saves a row as the settings page does. */
+    save: ({ row, config }) => ctx.settings.replace(row, config),
+
+    /** Edits the profile's patch by hand, and waits until the host has reloaded it. */
+    async edit(yaml) {
+      const reloaded = next('app-boot/config-reload')
+      const { patchPath } = ctx.profileContext
+      writeFileSync(`${patchPath}.draft`, yaml)
+      renameSync(`${patchPath}.draft`, patchPath)
+      await reloaded
+    },
+
+    /** Stops an agent's turn as the user's stop button does. */
+    interrupt: (id) => ctx.agents.get(id)?.cancel({ kind: 'user' }, { keepInbox: true }),
+
+    /** Starts a child as another plugin would, and waits for its result. */
+    async delegate({ prompt, label, backend = 'spawn', agentOptions }) {
+      const parent = main()
+      const request = { parent, prompt: [{ type: 'text', text: prompt }], ...(agentOptions && { agentOptions }) }
+      const spec = { provider: backend, label, delivery: 'caller', signal: never }
+      const run = await ctx.subagents.startActivation({ ...spec, ...(parent.model ? request : { request }) })
+      try {
+        return { id: run.childId, ...(await run.result) }
+      } finally {
+        await run.dispose()
+      }
+    },
+
+    /** Bytes in use after a full collection. */
+    memory() {
+      setFlagsFromString('--expose-gc')
+      runInNewContext('gc')()
+      return process.memoryUsage()
+    },
+  }
+}
