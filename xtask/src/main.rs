@@ -1,9 +1,12 @@
 //! The project's commands, run as `cargo xtask <command>`. Each does its own set-up.
 
+mod bench;
 mod build;
+mod demo;
 mod package;
 mod release;
 mod test;
+mod watch;
 mod workspace;
 
 use anyhow::Result;
@@ -23,6 +26,10 @@ enum Command {
     Test(test::Args),
     /// Tag the built package as v<version>, to be installed without Rust
     Release,
+    /// Show the plugin at work in the real host, on scripted providers
+    Demo,
+    /// Measure what docs/performance.md reports
+    Bench(bench::Args),
 }
 
 fn main() -> Result<()> {
@@ -33,5 +40,7 @@ fn main() -> Result<()> {
         Command::Pack => package::pack(&workspace).map(|tarball| println!("{}", tarball.display())),
         Command::Test(args) => test::run(&workspace, &args),
         Command::Release => release::run(&workspace),
+        Command::Demo => demo::run(&workspace),
+        Command::Bench(args) => bench::run(&workspace, &args),
     }
 }

@@ -1,0 +1,32 @@
+//! Shows the packed plugin at work in the real host. The models are scripted, so no key is needed.
+
+mod board;
+mod pool;
+mod routed;
+
+use anyhow::Result;
+use console::style;
+use yardmaster_testkit::Template;
+
+use crate::package;
+use crate::workspace::Workspace;
+
+/// The scripted providers.
+const PROVIDERS: [&str; 3] = ["alpha", "beta", "gamma"];
+
+pub(crate) fn run(workspace: &Workspace) -> Result<()> {
+    println!("{}", style("Building the plugin and installing it into a scratch DSH home…").dim());
+    package::pack(workspace)?;
+    let template = Template::packed("headless")?;
+    pool::show(&template)?;
+    routed::show(&template)
+}
+
+/// Opens a part of the demo with its title, what will happen, and the configuration that it runs on.
+fn introduce(title: &str, plot: &str, patch: &str) {
+    println!("\n{}\n{plot}\n", style(title).bold().underlined());
+    for line in patch.lines() {
+        println!("  {}", style(line).dim());
+    }
+    println!();
+}
