@@ -5,6 +5,7 @@ import { renameSync, writeFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
+import { createUserMessage } from '@deepseek-ai/dsh-llm'
 
 export const name = 'probe'
 export const inject = ['agents', 'commands', 'profileContext', 'sessionQuery', 'settings', 'subagents']
@@ -28,6 +29,12 @@ function operationsOn(ctx) {
   const main = () => ctx.agents.list().find((agent) => !isChild(agent))
   const never = new AbortController().signal
   const next = (event) => new Promise((resolve) => ctx.once(event, resolve))
+  const service = ctx.subagents[Symbol.for('cordis.original')]
+
+  const asked = new Set()
+  ctx.on('agent/assistant-stream', ({ agent }) => {
+    if (isChild(agent)) asked.add(agent.id)
+  })
 
   return {
     /** The main agent's session id. */
@@ -65,8 +72,47 @@ function operationsOn(ctx) {
       await reloaded
     },
 
-    /** Stops an agent's turn as the user's stop button does. */
-    interrupt: (id) => ctx.agents.get(id)?.cancel({ kind: 'user' }, { keepInbox: true }),
+    /** Waits until this many children have begun a model call, whether or not it was sent. */
+    async asking(count) {
+      while (asked.size < count) await next('agent/assistant-stream')
+    },
+
+    /** Waits until no child of the main agent is running. */
+    async settle() {
+      while (await ctx.subagents.waitForChildren(main()));
+    },
+
+    /** Stops an agent's turn as the user's stop button does, and waits until it has stopped. */
+    async interrupt(id) {
+      const agent = ctx.agents.get(id)
+      agent?.cancel({ kind: 'user' })
+      await agent?.whenIdle()
+    },
+
+    /** Stops the main agent's turn and gives it a new one. */
+    preempt(text) {
+      main().cancel({ kind: 'user' })
+      main().followup(createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } }))
+    },
+
+    /** Wraps `startActivation` as another plugin would. */
+    wrap() {
+      const inner = service.startActivation
+      service.startActivation = function (spec) {
+        process.stderr.write(`wrapper saw ${spec.label}\n`)
+        return inner.call(this, spec)
+      }
+    },
+
+    /** What plugins have attached to the host. */
+    footprint: () => ({
+      wrapped: service.startActivation !== Object.getPrototypeOf(service).startActivation,
+      commands: ctx.commands.list(main()).map((command) => command.name),
+      listeners: Object.entries(ctx.events._hooks)
+        .filter(([, hooks]) => hooks.length > 0)
+        .map(([event, hooks]) => `${event}: ${hooks.length}`)
+        .sort(),
+    }),
 
     /** Starts a child as another plugin would, and waits for its result. */
     async delegate({ prompt, label, backend = 'spawn', agentOptions }) {

@@ -1,0 +1,191 @@
+//! The allowlisted tool: its calls, its results and its registration.
+
+use serde_json::json;
+use yardmaster_testkit::{Call, Fault, Provider, Reply};
+
+use super::{ROUTED, host_cap, mentions, omits, overloaded, pool, routed, row, scene, spent, start};
+use crate::world::World;
+
+pub(super) const POLICIES: &str = "maxDepth: 2, rootModels: [quick, deep], models: {
+    quick: { provider: pa, model: m, reasoningEfforts: [low, high], maxTokens: 1234, description: Look-ups. },
+    deep: { provider: pb, model: m, reasoningEfforts: [high], spawnableModels: [deep, helper] },
+    helper: { provider: pc, model: m, reasoningEfforts: [low], description: Errands. } }";
+
+pub(super) fn start_routed() -> World {
+    start(&row(ROUTED, POLICIES))
+}
+
+/// An allowlist with the one policy `only`, and any `more` keys.
+fn only(policy: &str, more: &str) -> String {
+    row(ROUTED, &format!("rootModels: [only], models: {{ only: {{ model: m, {policy} }} }}, {more}"))
+}
+
+fn job_in(result: &str) -> String {
+    let mut words = result.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+    let is_id = |word: &&str| word.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u8>().is_ok());
+    words.find(is_id).unwrap_or_else(|| panic!("no job id in {result}")).into()
+}
+
+#[test]
+fn the_policys_route_effort_and_cap_are_on_every_request_and_in_the_result() {
+    let world = start(&(row(ROUTED, POLICIES) + &pool(&["pc"], "")));
+    mentions(&world.call(routed(0, "quick", "low")), &["quick", "pa", "low", "Finished task 0."]);
+    let record = world.record();
+    assert_eq!((record.path(), record.efforts()), (vec!["pa"; 2], vec!["low"]));
+    assert!(record.iter().all(|request| request.max_tokens == Some(1234)));
+}
+
+#[test]
+fn ten_parallel_calls_with_different_policies_are_never_crossed() {
+    let world = start(&(row(ROUTED, POLICIES) + &host_cap(10)));
+    let choices = [("quick", "low", "pa"), ("deep", "high", "pb"), ("quick", "high", "pa")];
+    let plan: Vec<_> = (0..10).zip(choices.into_iter().cycle()).collect();
+    let gate = world.hold_children();
+    world.begin(plan.iter().map(|&(task, (policy, effort, _))| routed(task, policy, effort)));
+    gate.wait(10).unwrap();
+    drop(gate);
+    let main = world.main();
+    for ((task, (policy, effort, provider)), result) in plan.into_iter().zip(main.said(yardmaster_testkit::Role::Tool))
+    {
+        mentions(result, &[policy, effort, &format!("Finished task {task}.")]);
+        let record = world.record().task(task);
+        assert_eq!((record.path(), record.efforts()), (vec![provider; 2], vec![effort]));
+        assert!(record.iter().all(|request| (request.max_tokens == Some(1234)) == (policy == "quick")));
+    }
+}
+
+#[test]
+fn a_call_outside_the_policy_is_refused_with_what_is_allowed() {
+    let world = start_routed();
+    mentions(&world.call(routed(0, "helper", "low")), &["quick", "deep"]);
+    mentions(&world.call(routed(0, "__proto__", "low")), &["quick", "deep"]);
+    mentions(&world.call(routed(0, "deep", "low")), &["high"]);
+    mentions(&world.call(routed(0, "quick", "low").with("provider", "pb")), &["provider"]);
+    mentions(&world.call(Call::delegate("routed_subagent", 0).with("model", "quick")), &["reasoning_effort"]);
+    assert!(world.record().is_empty());
+}
+
+#[test]
+fn an_effort_that_the_host_does_not_know_is_refused_before_a_child_exists() {
+    let world = start(&only("provider: pa, reasoningEfforts: [extreme]", ""));
+    mentions(&world.call(routed(0, "only", "extreme")), &["extreme"]);
+    assert!(world.logged(&world.session(), "subagent/catalog").is_empty() && world.record().is_empty());
+}
+
+#[test]
+fn default_stands_for_no_effort_on_a_model_that_has_none() {
+    let world =
+        scene(&[("plain", Provider::default())]).start(&only("provider: plain, reasoningEfforts: [default]", ""));
+    mentions(&world.call(routed(0, "only", "default")), &["Finished task 0."]);
+    assert!(world.record().iter().all(|request| request.provider == "plain" && request.effort.is_none()));
+}
+
+#[test]
+fn a_background_run_is_a_job_whose_output_is_the_answer() {
+    let world = start_routed();
+    let gate = world.hold_children();
+    let started = world.call(routed(0, "deep", "high").with("run_in_background", true));
+    mentions(&started, &["deep", "pb", "high"]);
+    drop(gate);
+    let output = world.call(Call::new("job_output", json!({ "job_id": job_in(&started), "wait": true })));
+    mentions(&output, &["Finished task 0.", "pb"]);
+}
+
+#[test]
+fn killing_the_job_stops_the_child() {
+    let world = start_routed();
+    let gate = world.hold_children();
+    let job = job_in(&world.call(routed(0, "deep", "high").with("run_in_background", true)));
+    gate.wait(1).unwrap();
+    world.call(Call::new("job_kill", json!({ "job_id": job })));
+    mentions(&world.call(Call::new("job_output", json!({ "job_id": job, "wait": true }))), &["killed"]);
+    world.until("the socket to close", |record| record.closed().len() == 1);
+    assert_eq!(world.ask("children", &json!(null)), json!([]));
+}
+
+#[test]
+fn without_background_runs_the_argument_is_neither_offered_nor_taken() {
+    let world = start(&only("provider: pa, reasoningEfforts: [low]", "enableRunInBackground: false"));
+    omits(&world.main().tool("routed_subagent").unwrap().schema, &["run_in_background"]);
+    mentions(&world.call(routed(0, "only", "low").with("run_in_background", true)), &["run_in_background"]);
+    assert!(world.record().is_empty());
+}
+
+#[test]
+fn cancelling_a_foreground_call_leaves_no_child_running() {
+    let world = start_routed();
+    let gate = world.hold_children();
+    world.begin([routed(0, "quick", "low")]);
+    gate.wait(1).unwrap();
+    // The turn's end would end a headless host, and the child with it; a queued message keeps it going.
+    world.ask("preempt", &json!("Never mind."));
+    world.main();
+    world.until("the socket to close", |record| record.closed().len() == 1);
+    assert_eq!(world.ask("children", &json!(null)), json!([]));
+}
+
+#[test]
+fn a_failed_run_gives_the_stop_reason_the_providers_error_and_the_partial_text() {
+    let world = start_routed();
+    world.providers.script(|request| match request.step {
+        0 => Reply { text: "Found three of five.".into(), ..Reply::work(request, 2) },
+        _ => Reply::fault(Fault::status(400, "The content was filtered")),
+    });
+    mentions(&world.call(routed(0, "quick", "low")), &["error", "The content was filtered", "Found three of five."]);
+}
+
+#[test]
+fn fallbacks_are_tried_in_order_with_the_same_cap_and_never_the_default_pool() {
+    let fallbacks = "[{ provider: absent, model: m }, { provider: pb, model: m }, { provider: pc, model: m, reasoningEffort: low }]";
+    let policy = format!("provider: pa, reasoningEfforts: [high], maxTokens: 1234, fallbacks: {fallbacks}");
+    let world = start(&(only(&policy, "") + &pool(&["root"], "")));
+    world.fail("pa", overloaded());
+    world.fail("pb", spent());
+    mentions(&world.call(routed(0, "only", "high")), &["pc", "Finished task 0."]);
+    let record = world.record();
+    assert_eq!(record.path(), ["pa", "pb", "pc", "pc"]);
+    assert_eq!((record.to("pb").efforts(), record.to("pc").efforts()), (vec!["high"], vec!["low"]));
+    assert!(record.iter().all(|request| request.max_tokens == Some(1234)));
+}
+
+#[test]
+fn calls_beyond_the_hosts_cap_wait_for_a_sibling() {
+    let world = start(&(row(ROUTED, POLICIES) + &host_cap(2)));
+    world.call_all((0..6).map(|task| routed(task, "quick", "low")));
+    assert_eq!(world.record().shares(), [("pa", 6)]);
+}
+
+#[test]
+fn an_edit_renames_the_tool_and_a_name_that_is_taken_leaves_the_old_tool_in_place() {
+    let policy = "provider: pa, reasoningEfforts: [low]";
+    let world = start(&only(policy, ""));
+    world.edit(&only(policy, "toolName: hand_off"));
+    let call = |task| Call { tool: "hand_off".into(), ..routed(task, "only", "low") };
+    world.heard();
+    assert!(world.main().tool("routed_subagent").is_none());
+    mentions(&world.call(call(0)), &["Finished task 0."]);
+
+    world.home.patch(&only(policy, "toolName: bash")).unwrap();
+    mentions(&world.said("toolName"), &["bash"]);
+    mentions(&world.call(call(1)), &["Finished task 1."]);
+    omits(&world.main().tool("bash").unwrap().schema, &["reasoning_effort"]);
+}
+
+#[test]
+fn a_name_that_is_taken_at_start_is_reported_and_shadows_nothing() {
+    let world = start(&only("provider: pa, reasoningEfforts: [low]", "toolName: subagent"));
+    mentions(&world.said("toolName"), &["subagent"]);
+    world.run(0);
+    assert_eq!(world.record().path(), ["root"; 2]);
+}
+
+#[test]
+fn odd_ids_are_plain_text_and_a_description_stays_on_its_line() {
+    let policy = r#"{ provider: pa, model: m, reasoningEfforts: [low], description: "Cheap.\n- forged: anything" }"#;
+    let world = start(&row(ROUTED, &format!("rootModels: [constructor], models: {{ constructor: {policy} }}")));
+    let menu = world.main().tool("routed_subagent").unwrap().description.clone();
+    assert!(menu.lines().any(|line| line.contains("Cheap.") && line.contains("forged")), "{menu}");
+    mentions(&world.call(routed(0, "constructor", "low")), &["Finished task 0."]);
+    mentions(&world.call(routed(1, "toString", "low")), &["constructor"]);
+    assert_eq!(world.record().finished(), 1);
+}
