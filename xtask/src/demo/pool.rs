@@ -23,8 +23,10 @@ const PATCH: &str = "\
 ";
 
 pub(super) fn show(template: &Template) -> Result<()> {
-    let plot =
-        format!("{CHILDREN} subagents take {STEPS} steps each on three providers. Half-way, {VICTIM} goes down.");
+    let plot = format!(
+        "{CHILDREN} subagents take {STEPS} steps each on three providers. Half-way, {VICTIM} goes down.\n\
+         The host runs 8 at a time, so the last two wait their turn."
+    );
     introduce("1. The default pool", &plot, PATCH);
 
     let providers = Providers::start(PROVIDERS.map(|name| (name, Provider::default().timed(400, 800))))?;
