@@ -1,7 +1,66 @@
-//! Every decision of dsh-yardmaster.
+//! Every decision of dsh-yardmaster: which model a subagent runs on, when its requests go, and what
+//! happens when they fail.
+//!
+//! The crate does no I/O and has no clock or randomness of its own. A driver tells the [`Engine`] what
+//! happened and when, then takes its [`Outbox`]: things to do, and the time at which to call again. The
+//! plugin, the simulator and the property tests are three such drivers.
+//!
+//! Words: a *route* is a provider and a model; a *child* is a subagent; a *pool* is the routes that one
+//! child may use; a *step* is one answer that a child needs, which may take several *attempts*.
 
-/// TypeScript declarations of the types that cross the WebAssembly boundary.
-#[cfg(feature = "typescript")]
-pub fn typescript() -> String {
-    String::new()
+mod config;
+mod deadline;
+mod engine;
+mod failure;
+mod gate;
+mod health;
+mod migration;
+mod network;
+mod policy;
+mod pool;
+mod prompt;
+mod protocol;
+mod report;
+mod route;
+mod speed;
+mod spend;
+mod text;
+mod time;
+mod timers;
+mod typescript;
+
+pub use self::{
+    config::{PathStep, Per, Problem, Row, RowProblem, Severity, Unit},
+    engine::{Command, CommandReply, Engine, HostFacts, RunReport},
+    failure::Failure,
+    migration::{PatchRow, Survey},
+    policy::{Authorization, CheckedCall, Echo, Permit, Tool},
+    protocol::*,
+    report::*,
+    route::{Id, Route, Selection},
+    spend::{DayTotal, Ending, LedgerQuery, LedgerState, RequestRow, SharedRest, Total},
+    text::{Language, Text},
+    time::{Instant, Period},
+    typescript::typescript,
+};
+
+/// Keeps the order of insertion, and hashes without a random seed.
+type IndexMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
+
+/// A count as a real number.
+#[expect(clippy::cast_precision_loss, reason = "counts stay far below 2^53")]
+fn real(count: impl TryInto<u64>) -> f64 {
+    count.try_into().unwrap_or(u64::MAX) as f64
+}
+
+/// The whole part of a real number, or the nearest count.
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
+fn whole(number: f64) -> u64 {
+    number as u64
+}
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -1,0 +1,113 @@
+//! When a request that has shown no progress is a stall, and not a slow thinker.
+//!
+//! The deadline is the upper prediction bound of recent first-token times, taken as log-normal:
+//! `exp(mean + t·spread)`, with `t` widened for few samples. It is also kept well above the slow end
+//! of what was really seen, which covers tails that are not log-normal.
+//!
+//! Early samples are the fast ones, since the slow have not arrived yet. So the deadline is worked out
+//! again each time it is about to pass: by then every request as old as this one has had its say.
+
+use std::{collections::VecDeque, time::Duration};
+
+use crate::{prompt::Size, time::seconds};
+
+pub(crate) const SHORTEST: Duration = Duration::from_secs(2);
+/// How often one step may be abandoned.
+pub(crate) const MOST_ABANDONS: u32 = 2;
+
+const WINDOW: usize = 96;
+const ENOUGH: usize = 5;
+/// Spreads above the mean, given many samples: about one request in a thousand is slower.
+const SPREADS: f64 = 3.1;
+const LEAST_SPREAD: f64 = 0.25;
+const TAIL_MARGIN: f64 = 1.5;
+/// A pessimistic rate at which providers read tokens that they have not cached.
+const SLOW_READING_PER_SECOND: f64 = 1500.0;
+
+/// Recent first-token times.
+#[derive(Debug, Default)]
+pub(crate) struct Samples(VecDeque<(Size, f64)>);
+
+impl Samples {
+    pub(crate) fn add(&mut self, size: Size, first_token: Duration) {
+        if self.0.len() == WINDOW {
+            self.0.pop_front();
+        }
+        self.0.push_back((size, first_token.as_secs_f64().max(0.001)));
+    }
+
+    /// What each sample of about this size, or larger, suggests for this request.
+    fn alike(&self, size: Size) -> Vec<f64> {
+        let alike = self.0.iter().filter(|(sample, _)| size.is_within_reach_of(*sample));
+        alike.map(|(sample, time)| time * (size.tokens / sample.tokens).max(1.0)).collect()
+    }
+
+    /// What every sample suggests, with time added for reading what this request has more.
+    fn stretched(&self, size: Size) -> Vec<f64> {
+        let more = |sample: &Size| (size.uncached - sample.uncached).max(size.tokens - sample.tokens).max(0.0);
+        self.0.iter().map(|(sample, time)| time + more(sample) / SLOW_READING_PER_SECOND).collect()
+    }
+}
+
+/// The deadline for a request of `size`, from its route's `own` samples or, lacking enough, its `peers`'.
+pub(crate) fn learned(size: Size, own: &Samples, peers: &Samples) -> Option<Duration> {
+    let borrowed = || {
+        let bound = bound(peers.alike(size)).or_else(|| bound(peers.stretched(size)))?;
+        // Even one sample of its own shows that a route is slower than its peers.
+        Some(own.stretched(size).into_iter().map(|time| 4.0 * time).fold(bound, f64::max))
+    };
+    let deadline = bound(own.alike(size)).or_else(|| bound(own.stretched(size))).or_else(borrowed)?;
+    Some(seconds(deadline).max(SHORTEST))
+}
+
+fn bound(mut times: Vec<f64>) -> Option<f64> {
+    if times.len() < ENOUGH {
+        return None;
+    }
+    let count = crate::real(times.len());
+    let mean = times.iter().map(|time| time.ln()).sum::<f64>() / count;
+    let variance = times.iter().map(|time| (time.ln() - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    // The first terms of Student's t, which is wider than the normal distribution when samples are few.
+    let spreads = SPREADS * (1.0 + (SPREADS.powi(2) + 1.0) / (4.0 * (count - 1.0)));
+    let predicted = (mean + spreads * variance.sqrt().max(LEAST_SPREAD)).exp();
+    let (_, second_slowest, _) = times.select_nth_unstable_by(1, |a, b| b.total_cmp(a));
+    Some(predicted.max(TAIL_MARGIN * *second_slowest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SMALL: Size = Size { tokens: 5000.0, uncached: 500.0 };
+
+    fn samples(times: impl IntoIterator<Item = f64>) -> Samples {
+        let mut samples = Samples::default();
+        for time in times {
+            samples.add(SMALL, seconds(time));
+        }
+        samples
+    }
+
+    #[test]
+    fn there_is_no_deadline_without_evidence_and_none_under_two_seconds() {
+        assert_eq!(learned(SMALL, &samples([]), &samples([0.1; 4])), None);
+        assert_eq!(learned(SMALL, &samples([]), &samples([0.1; 5])), Some(SHORTEST));
+    }
+
+    #[test]
+    fn one_slow_answer_of_its_own_outweighs_fast_peers() {
+        assert!(learned(SMALL, &samples([20.0]), &samples([0.5; 50])).unwrap() > seconds(40.0));
+    }
+
+    #[test]
+    fn a_much_larger_prompt_is_given_time_to_be_read() {
+        let large = Size { tokens: 150_000.0, uncached: 150_000.0 };
+        assert!(learned(large, &samples([0.5; 50]), &samples([])).unwrap() > seconds(60.0));
+    }
+
+    #[test]
+    fn a_second_mode_of_slow_answers_is_not_cut_once_it_has_been_seen() {
+        let times = (0..90).map(|nth| if nth % 30 == 0 { 40.0 } else { 1.0 });
+        assert!(learned(SMALL, &samples(times), &samples([])).unwrap() > seconds(40.0));
+    }
+}

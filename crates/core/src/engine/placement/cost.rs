@@ -1,0 +1,100 @@
+//! Ranks the entries that could take a request by the seconds that each would cost the child:
+//!
+//! ```text
+//! cost = wait for a slot + time of the next few steps + price of leaving the prompt cache
+//! ```
+//!
+//! Only `adaptive` counts the time of steps. It takes routes to be equally fast until the evidence
+//! says otherwise, so that noise moves nobody and an unknown route gets tried.
+
+use super::{Candidate, Seeker};
+use crate::{config::Strategy, network::LaneId, speed::Range};
+
+/// The steps over which a faster route has to pay back a move.
+const HORIZON: f64 = 3.0;
+/// A queue that is long now tends to be long at the next step too.
+const WAIT_WEIGHT: f64 = 2.0;
+/// The usual rate at which providers read tokens that they have not cached.
+const READING_PER_SECOND: f64 = 5000.0;
+/// What a move must save beyond its time, in steps, since uncached tokens also cost money.
+const MOVE_MARGIN: f64 = 0.75;
+/// How much dearer the busiest route looks to a child with no cache, so that unknown limits are met late.
+const CROWDING: f64 = 0.3;
+/// The seconds that a step is taken to need before any has been seen.
+const UNKNOWN_STEP: f64 = 1.0;
+
+impl Seeker<'_> {
+    /// The candidate that costs least. Equals go by the strategy's order, counted from `here`.
+    pub(super) fn cheapest<'c>(&self, candidates: &'c [Candidate], here: Option<LaneId>) -> Option<&'c Candidate> {
+        let from = here.and_then(|lane| self.pool.position(lane)).unwrap_or(0);
+        let ranked = candidates.iter().zip(self.costs(candidates));
+        let order = |candidate| self.order(candidate, from);
+        ranked
+            .min_by(|(a, x), (b, y)| x.total_cmp(y).then_with(|| order(a).total_cmp(&order(b))))
+            .map(|(candidate, _)| candidate)
+    }
+
+    pub(super) fn order(&self, candidate: &Candidate, from: usize) -> f64 {
+        let (position, count) = (candidate.position, self.pool.entries.len());
+        match self.pool.strategy {
+            Strategy::Priority | Strategy::Fallback => crate::real(position),
+            Strategy::RoundRobin | Strategy::Adaptive => crate::real((position + count - from) % count),
+            // The least of exponential draws, each at its entry's rate, falls on an entry by weight.
+            Strategy::Random => {
+                let seed = fastrand::Rng::with_seed(position as u64).u64(..) ^ self.search.luck;
+                -(1.0 - fastrand::Rng::with_seed(seed).f64()).ln() / f64::from(candidate.entry.weight)
+            }
+        }
+    }
+
+    pub(super) fn costs<'c>(&'c self, candidates: &'c [Candidate]) -> impl Iterator<Item = f64> + 'c {
+        let known = || candidates.iter().filter_map(|candidate| self.service(candidate.entry.lane));
+        let least = |times: &mut dyn Iterator<Item = f64>| times.filter(|time| time.is_finite()).reduce(f64::min);
+        let usual = least(&mut known().map(|range| range.likely)).unwrap_or(UNKNOWN_STEP);
+        // Any route that may be as fast as the best one surely is counts as that fast.
+        let par = least(&mut known().map(|range| range.most)).unwrap_or(usual);
+        let load = |candidate: &Candidate| {
+            let others =
+                self.network[candidate.entry.lane].residents - u32::from(self.child.lane == Some(candidate.entry.lane));
+            f64::from(others) / f64::from(candidate.entry.weight)
+        };
+        let most_load = candidates.iter().map(load).fold(1.0, f64::max);
+        let adaptive = self.pool.strategy == Strategy::Adaptive;
+        // The other strategies promise a refused request the first room there is.
+        let cache = self.child.history.cache(self.now).filter(|_| adaptive || !self.search.refused);
+
+        candidates.iter().map(move |candidate| {
+            let (lane, service) = (&self.network[candidate.entry.lane], self.service(candidate.entry.lane));
+            let wait = || {
+                self.network[lane.provider].gate.expected_wait(
+                    candidate.ahead,
+                    service.map_or(usual, |range| range.likely),
+                    self.now,
+                )
+            };
+            let wait = if candidate.room { 0.0 } else { wait().max(0.001) };
+            let leaving = match cache {
+                Some((route, tokens)) if route != lane.route => tokens / READING_PER_SECOND + MOVE_MARGIN * usual,
+                _ => 0.0,
+            };
+            let handicap = if self.is_forgotten(candidate.entry.lane) { 1.0 } else { lane.speed.handicap() };
+            let crowding = if self.child.history.last_route().is_none() {
+                1.0 + CROWDING * load(candidate) / most_load
+            } else {
+                1.0
+            };
+            let steps = HORIZON * service.map_or(par, |range| range.least.max(par)) * handicap * crowding;
+            WAIT_WEIGHT * wait + leaving + if adaptive { steps } else { 0.0 }
+        })
+    }
+
+    fn service(&self, lane: LaneId) -> Option<Range> {
+        self.network[lane].speed.service(self.engine.usual_answer.unwrap_or(0.0)).filter(|_| !self.is_forgotten(lane))
+    }
+
+    /// Whether what is known of a lane is too old to keep one child from finding out more.
+    fn is_forgotten(&self, lane: LaneId) -> bool {
+        let lane = &self.network[lane];
+        lane.residents == 0 && lane.speed.is_stale(self.engine.usual_answer.unwrap_or(0.0), self.now)
+    }
+}

@@ -1,0 +1,15 @@
+//! What the engine shows people: the live status, usage and the receipt of a fan-out.
+
+mod receipt;
+mod render;
+mod status;
+mod timeline;
+mod usage;
+
+pub(crate) use self::{receipt::Tally, render::problem_list};
+pub use self::{
+    receipt::{Cause, Receipt},
+    status::{BudgetStatus, RouteState, RouteStatus, Status},
+    timeline::{Activity, ChildState, ChildStatus, Move, Span},
+    usage::{DayUsage, RouteUsage, UsageReport},
+};

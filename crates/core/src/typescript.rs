@@ -1,0 +1,39 @@
+//! TypeScript declarations of the types that cross the WebAssembly boundary.
+
+use std::collections::BTreeMap;
+
+use ts_rs::{Config, TS, TypeVisitor};
+
+use crate::{
+    Aftermath, Arrival, Authorization, Command, CommandReply, Delegation, HostFacts, Language, LedgerQuery,
+    LedgerState, ModelCall, ModelFacts, Outbox, RunReport, Settlement, Status, Survey, Tool, UsageReport,
+};
+
+/// One module that exports every boundary type.
+pub fn typescript() -> String {
+    type Inputs = (Arrival, Delegation, HostFacts, Language, LedgerState, ModelCall, ModelFacts, Settlement, Survey);
+    type Outputs =
+        (Aftermath, Authorization, Command, CommandReply, LedgerQuery, Outbox, RunReport, Status, Tool, UsageReport);
+    let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
+    declarations.visit::<(Inputs, Outputs)>();
+    declarations.by_name.into_values().collect()
+}
+
+struct Declarations {
+    config: Config,
+    by_name: BTreeMap<String, String>,
+}
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        // Only a type that derives `TS` has a path; the rest are built in.
+        if T::output_path().is_some() {
+            let declaration = format!("{}export {}\n\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+            if self.by_name.insert(T::ident(&self.config), declaration).is_some() {
+                return;
+            }
+        }
+        T::visit_generics(self);
+        T::visit_dependencies(self);
+    }
+}
