@@ -1,0 +1,137 @@
+// Runs the core: tells it the time, hands its effects on, wakes it when it asks, and replaces it if it traps.
+
+import { randomInt } from 'node:crypto'
+import { EventEmitter } from 'node:events'
+import { readFileSync } from 'node:fs'
+import { Core, initSync } from '../generated/core.js'
+import type { Effect, Outbox } from '../generated/types.ts'
+import { messageOf } from './host.ts'
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+type EffectEvents = { [Kind in Effect['kind']]: [Extract<Effect, { kind: Kind }>] }
+
+interface Events extends EffectEvents {
+  /** The core has been told something. */
+  change: []
+  /** The core is about to act on its deadlines. */
+  waking: []
+  /** The core has trapped, and a blank one has taken its place. */
+  replaced: [CoreTrapped]
+}
+
+export class CoreTrapped extends Error {
+  constructor(cause: unknown) {
+    super(`dsh-yardmaster hit an internal error (${messageOf(cause)}) and has restarted. Try again.`, { cause })
+  }
+}
+
+export function log(line: string): void {
+  process.stderr.write(`yardmaster: ${line}\n`)
+}
+
+function newCore(): Core {
+  const core = new Core(randomInt(2 ** 32))
+  core.setUtcOffset(-new Date().getTimezoneOffset())
+  return core
+}
+
+export class Driver extends EventEmitter<Events> {
+  #core: Core | undefined
+  /** Wall time less monotonic time. It only grows, so that time follows a suspend but never runs back. */
+  #epoch = 0
+  #offsetCheckedAt = 0
+  #alarm: { at: number; timer: NodeJS.Timeout } | undefined
+  #replacing = false
+
+  constructor() {
+    super()
+    initSync({ module: readFileSync(new URL('./core.wasm', import.meta.url)) })
+    this.#core = newCore()
+    this.setMaxListeners(0)
+    this.on('log', ({ line }) => log(line))
+  }
+
+  /** Asks a question that changes nothing. Throws if the core traps, or is closed. */
+  read<T>(question: (core: Core) => T): T {
+    const core = this.#core
+    if (!core) throw new Error('dsh-yardmaster has been unloaded.')
+    try {
+      this.#setTime(core)
+      return question(core)
+    } catch (error) {
+      throw this.#replace(error)
+    }
+  }
+
+  /** Reports an event and carries out its effects. Throws as `read` does. */
+  ask<T>(event: (core: Core) => T): T {
+    const [answer, outbox] = this.read((core): [T, Outbox] => [event(core), core.outbox()])
+    this.#setAlarm(outbox.wakeAt)
+    for (const effect of outbox.effects) (this as EventEmitter).emit(effect.kind, effect)
+    this.emit('change')
+    return answer
+  }
+
+  /** Like `ask`, for a caller that can go on without an answer. */
+  tell<T>(event: (core: Core) => T): T | undefined {
+    try {
+      return this.#core && this.ask(event)
+    } catch (error) {
+      if (error instanceof CoreTrapped) return undefined
+      throw error
+    }
+  }
+
+  close(): void {
+    this.#setAlarm(null)
+    this.#core?.free()
+    this.#core = undefined
+    this.removeAllListeners()
+  }
+
+  #setTime(core: Core): void {
+    const elapsed = performance.now()
+    this.#epoch = Math.max(this.#epoch, Date.now() - elapsed)
+    const now = Math.floor(this.#epoch + elapsed)
+    core.at(now)
+    if (now - this.#offsetCheckedAt > 60_000) {
+      this.#offsetCheckedAt = now
+      core.setUtcOffset(-new Date().getTimezoneOffset())
+    }
+  }
+
+  #setAlarm(at: number | null): void {
+    // An alarm that rings early does no harm, and most deadlines are put off before they come.
+    if (at !== null && this.#alarm && this.#alarm.at <= at) return
+    clearTimeout(this.#alarm?.timer)
+    this.#alarm = undefined
+    if (at === null) return
+    const delay = Math.min(Math.max(Math.ceil(at - this.#epoch - performance.now()), 1), LONGEST_TIMER_MS)
+    // Sockets are read first, so that a busy host does not make an answer that has arrived look late.
+    this.#alarm = { at, timer: setTimeout(() => setImmediate(() => this.#wake()), delay) }
+  }
+
+  #wake(): void {
+    this.#setAlarm(null)
+    this.emit('waking')
+    this.tell((core) => core.tick())
+  }
+
+  #replace(cause: unknown): CoreTrapped {
+    const trap = new CoreTrapped(cause)
+    log(trap.message)
+    this.#setAlarm(null)
+    // The old one cannot be freed: a trap leaves it borrowed.
+    this.#core = newCore()
+    if (!this.#replacing) {
+      this.#replacing = true
+      try {
+        this.emit('replaced', trap)
+      } finally {
+        this.#replacing = false
+      }
+    }
+    return trap
+  }
+}

@@ -1,0 +1,62 @@
+// The ledger's tables and views. Users' files hold this schema: a change to it is a new migration, never an edit.
+
+const COUNTS = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens', 'estimated_tokens']
+const tokens = (row = ''): string => COUNTS.map((count) => row + count).join(' + ')
+const each = (clause: (count: string) => string): string => COUNTS.map(clause).join(', ')
+
+/** Each takes a file of the version that is its position to the next. */
+export const MIGRATIONS: readonly string[] = [
+  `
+CREATE TABLE requests (
+  id INTEGER PRIMARY KEY, at INTEGER NOT NULL, day TEXT NOT NULL,
+  session TEXT NOT NULL, child TEXT NOT NULL, policy TEXT,
+  provider TEXT NOT NULL, model TEXT NOT NULL, effort TEXT, purpose TEXT,
+  ${each((count) => `${count} INTEGER NOT NULL`)}, cost REAL,
+  waited_ms INTEGER NOT NULL, first_token_ms INTEGER, duration_ms INTEGER NOT NULL,
+  outcome TEXT NOT NULL, code TEXT, moved_from TEXT, move_reason TEXT
+) STRICT;
+
+CREATE TABLE days (
+  day TEXT, provider TEXT, model TEXT, requests INTEGER NOT NULL, answered INTEGER NOT NULL,
+  ${each((count) => `${count} INTEGER NOT NULL`)}, cost REAL NOT NULL, waited_ms INTEGER NOT NULL,
+  PRIMARY KEY (day, provider, model)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE sessions (
+  session TEXT, provider TEXT, model TEXT, requests INTEGER NOT NULL, tokens INTEGER NOT NULL, cost REAL NOT NULL,
+  PRIMARY KEY (session, provider, model)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE spent_plans (
+  provider TEXT, model TEXT, code TEXT NOT NULL, began INTEGER NOT NULL, until INTEGER NOT NULL, resets_at INTEGER,
+  PRIMARY KEY (provider, model)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE children (child TEXT PRIMARY KEY, memo TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Totals are kept as rows come in, so that an old row is folded into them by being deleted.
+CREATE TRIGGER add_to_totals AFTER INSERT ON requests BEGIN
+  INSERT INTO days VALUES (
+    NEW.day, NEW.provider, NEW.model, 1, NEW.outcome = 'answered',
+    ${each((count) => `NEW.${count}`)}, coalesce(NEW.cost, 0), NEW.waited_ms
+  ) ON CONFLICT DO UPDATE SET
+    requests = requests + 1, answered = answered + excluded.answered,
+    ${each((count) => `${count} = ${count} + excluded.${count}`)},
+    cost = cost + excluded.cost, waited_ms = waited_ms + excluded.waited_ms;
+  INSERT INTO sessions VALUES (NEW.session, NEW.provider, NEW.model, 1, ${tokens('NEW.')}, coalesce(NEW.cost, 0))
+  ON CONFLICT DO UPDATE SET requests = requests + 1, tokens = tokens + excluded.tokens, cost = cost + excluded.cost;
+END;
+
+CREATE VIEW recent_requests AS
+  SELECT strftime('%Y-%m-%dT%H:%M:%fZ', at / 1000.0, 'unixepoch') AS time, *, ${tokens()} AS tokens FROM requests;
+
+CREATE VIEW usage_by_day AS SELECT *, ${tokens()} AS tokens FROM days;
+
+CREATE VIEW usage_by_route AS
+  SELECT provider, model, sum(requests) AS requests, sum(answered) AS answered,
+    ${each((count) => `sum(${count}) AS ${count}`)}, sum(cost) AS cost, sum(waited_ms) AS waited_ms, sum(tokens) AS tokens
+  FROM usage_by_day GROUP BY provider, model;
+
+CREATE VIEW usage_by_session AS SELECT * FROM sessions;
+`,
+]
