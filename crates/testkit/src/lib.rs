@@ -20,7 +20,7 @@ mod host;
 mod providers;
 mod watched;
 
-pub use host::{Contract, Home, Host, Template, Toolchain, install_host, tarball};
+pub use host::{Contract, Home, Host, Template, Toolchain, WebApp, install_host, tarball};
 pub use providers::{
     API_KEY, Call, DEEPSEEK, FanOut, Fault, Gate, Message, Outcome, Provider, Providers, ROOT, Reply, Request, Role,
     Tool, Usage, prompt,

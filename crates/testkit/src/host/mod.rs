@@ -4,8 +4,10 @@ mod home;
 mod install;
 mod process;
 mod template;
+mod web;
 
 pub use self::home::{Contract, Home};
 pub use self::install::{Toolchain, install_host};
 pub use self::process::Host;
 pub use self::template::{Template, tarball};
+pub use self::web::WebApp;

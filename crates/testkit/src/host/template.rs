@@ -34,8 +34,13 @@ impl Template {
 
     /// The host with the packed [`tarball`] installed.
     pub fn packed(profile: &str) -> Result<Self> {
+        Self::packed_after(profile, |_| Ok(()))
+    }
+
+    pub(super) fn packed_after(profile: &str, prepare: impl FnOnce(&Self) -> Result<()>) -> Result<Self> {
         let package = fs::read(tarball()).context("no packed plugin; run `cargo xtask pack`")?;
         Self::cached(profile, &package, |template| {
+            prepare(template)?;
             // pnpm reads it again on later commands, by when the original may have been packed anew.
             let copy = template.path.join("dsh-yardmaster.tgz");
             fs::write(&copy, &package)?;
@@ -63,7 +68,7 @@ impl Template {
         &self.path
     }
 
-    fn dsh(&self, arguments: &[&str]) -> Result<()> {
+    pub(super) fn dsh(&self, arguments: &[&str]) -> Result<()> {
         let output = self.toolchain.dsh(&self.path).args(arguments).output()?;
         let said = [output.stdout, output.stderr].concat();
         ensure!(output.status.success(), "dsh {} failed:\n{}", arguments.join(" "), String::from_utf8_lossy(&said));
