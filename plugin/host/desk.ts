@@ -25,8 +25,8 @@ export class Desk {
     return this.#yard.judge(row, config, (core, json, taken) => core.validate(row, json, taken))
   }
 
-  problems(): RowProblem[] {
-    this.catchUp()
+  async problems(): Promise<RowProblem[]> {
+    await this.#yard.catalog.ready()
     return this.#yard.driver.read((core) => core.problems())
   }
 

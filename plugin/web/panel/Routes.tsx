@@ -1,0 +1,91 @@
+// Each route's state, load and speed, and the button that ends a rest early.
+
+import { type ReactElement, useState } from 'react'
+import type { RouteState, RouteStatus, Status } from '../../generated/types.ts'
+import { messageOf, resetRoute } from '../api.ts'
+import { Icon, type IconName } from '../ui/Icon.tsx'
+import { Notice } from '../ui/Notice.tsx'
+import { useWords } from '../words/index.ts'
+import { useFormat } from './format.ts'
+import { RouteTag, routeKey } from './RouteTag.tsx'
+import { Share } from './Share.tsx'
+import { Table } from './Table.tsx'
+
+const LOOKS: Record<RouteState, { icon: IconName; tone: string }> = {
+  ready: { icon: 'ok', tone: 'ok' },
+  full: { icon: 'clock', tone: 'busy' },
+  probing: { icon: 'play', tone: 'busy' },
+  resting: { icon: 'pause', tone: 'warning' },
+  credentialRefused: { icon: 'error', tone: 'error' },
+  overBudget: { icon: 'stop', tone: 'warning' },
+  skipped: { icon: 'stop', tone: 'idle' },
+}
+
+export function Routes({ status }: { status: Status }): ReactElement {
+  const { panel: words, settings } = useWords()
+  const format = useFormat()
+  const [failure, setFailure] = useState<string>()
+  if (status.routes.length === 0) return <p className="ym-empty">{words.noRoutes}</p>
+
+  function putBack({ route }: RouteStatus): void {
+    setFailure(undefined)
+    resetRoute(route).catch((error) => setFailure(messageOf(error)))
+  }
+
+  return (
+    <div className="ym-routes">
+      <Table heads={[words.route, words.state, words.inFlight, words.queued, words.firstToken, words.share]}>
+        {status.routes.map((line) => (
+          <tr key={routeKey(line.route)}>
+            <th scope="row">
+              <RouteTag route={line.route} />
+              {line.standby && <small className="ym-badge">{words.standby}</small>}
+            </th>
+            <td>
+              <State line={line} now={status.now} onPutBack={() => putBack(line)} />
+            </td>
+            <td>
+              {line.inFlight}
+              {line.limit !== null && (
+                <span className="ym-hint"> / {line.limitLearned ? words.learned(line.limit) : line.limit}</span>
+              )}
+            </td>
+            <td>{line.queued}</td>
+            <td>{line.firstTokenMs === null ? '–' : format.duration(line.firstTokenMs)}</td>
+            <td>
+              <Share route={line.route} share={line.share} />
+            </td>
+          </tr>
+        ))}
+      </Table>
+      {failure && <Notice tone="error">{settings.failed(failure)}</Notice>}
+    </div>
+  )
+}
+
+function State({ line, now, onPutBack }: { line: RouteStatus; now: number; onPutBack(): void }): ReactElement {
+  const { panel: words, language } = useWords()
+  const { moment } = useFormat()
+  const { state, until, resetsAt, reason, detail } = line
+  const why = [reason?.[language], resetsAt !== null && resetsAt !== until && words.resets(moment(resetsAt, now))]
+  return (
+    <>
+      <div className="ym-state" data-tone={LOOKS[state].tone}>
+        <Icon name={LOOKS[state].icon} />
+        {words.states[state]}
+        {until !== null && until > now && <span className="ym-hint">{words.until(moment(until, now))}</span>}
+        {(state === 'resting' || state === 'credentialRefused') && (
+          <button type="button" className="ym-button" data-look="small" onClick={onPutBack}>
+            {words.putBack}
+          </button>
+        )}
+      </div>
+      {reason && <p className="ym-why">{why.filter(Boolean).join(' · ')}</p>}
+      {detail && (
+        <p className="ym-why ym-hint">
+          <q>{detail}</q>
+        </p>
+      )}
+    </>
+  )
+}

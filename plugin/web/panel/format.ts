@@ -1,0 +1,55 @@
+// Numbers and times in the page's language.
+
+import type { Unit } from '../../generated/types.ts'
+import { useWords, type Words } from '../words/index.ts'
+
+interface Format extends Record<Unit | 'count' | 'percent' | 'duration', (value: number) => string> {
+  /** The time of day, with the date unless it is that of `now`. */
+  moment(at: number, now: number): string
+  /** A `YYYY-MM-DD` date. */
+  day(date: string): string
+}
+
+function createFormat({ language, units }: Words): Format {
+  const number = (options: Intl.NumberFormatOptions = {}): Format['count'] =>
+    new Intl.NumberFormat(language, options).format
+  const date = (options: Intl.DateTimeFormatOptions): Format['count'] =>
+    new Intl.DateTimeFormat(language, options).format
+  const [tenths, cents, small] = [
+    number({ maximumFractionDigits: 1 }),
+    number({ minimumFractionDigits: 2, maximumFractionDigits: 2 }),
+    number({ maximumSignificantDigits: 2 }),
+  ]
+  const time = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const
+  const day = { month: 'short', day: 'numeric' } as const
+  const [timeOnly, dayOnly, dayAndTime] = [date({ ...time, second: '2-digit' }), date(day), date({ ...day, ...time })]
+  const pair = (large: number, largeUnit: string, rest: number, restUnit: string): string =>
+    `${large} ${largeUnit}${rest ? ` ${rest} ${restUnit}` : ''}`
+
+  return {
+    count: number(),
+    percent: number({ style: 'percent' }),
+    tokens: number({ notation: 'compact', maximumSignificantDigits: 3 }),
+    cost: (value) => (value > 0 && value < 0.01 ? small(value) : cents(value)),
+    duration(ms) {
+      const seconds = Math.round(ms / 1000)
+      const minutes = Math.floor(seconds / 60)
+      if (ms > 0 && ms < 100) return `${Math.round(ms)} ${units.ms}`
+      if (seconds < 60) return `${seconds < 10 ? tenths(ms / 1000) : seconds} ${units.s}`
+      if (minutes < 60) return pair(minutes, units.min, seconds % 60, units.s)
+      return pair(Math.floor(minutes / 60), units.h, minutes % 60, units.min)
+    },
+    moment: (at, now) => (new Date(at).toDateString() === new Date(now).toDateString() ? timeOnly(at) : dayAndTime(at)),
+    day: (date) => dayOnly(Date.parse(`${date}T00:00`)),
+  }
+}
+
+// Intl's formatters are slow to make, and every line of the timeline needs them.
+const formats: Partial<Record<Words['language'], Format>> = {}
+
+export function useFormat(): Format {
+  const words = useWords()
+  const format = formats[words.language] ?? createFormat(words)
+  formats[words.language] = format
+  return format
+}

@@ -1,0 +1,107 @@
+// The live panel, and the routes that feed it.
+
+import { expect, test } from 'vitest'
+import { button, delegate, LIMITS, PA, PB, POOL, start, tab, textOf } from './stage.ts'
+
+const pool = { [POOL]: { models: [PA, PB] } }
+const region = (page, name) => page.getByRole('region', { name, exact: true })
+const routeLine = (page, name, title = 'Routes') => region(page, title).getByRole('row', { name })
+const fanOut = (children, steps, call = {}) => ({ tool: 'subagent', calls: Array(children).fill(call), steps })
+
+test('a failover shows as it happens, as text, and the resting route can be put back', async () => {
+  const stage = await start(pool)
+  const page = await stage.open()
+  await stage.order('script', fanOut(4, 3, { description: '<b>bold</b>' }))
+  await stage.order('hold', { step: 1 })
+  await delegate(page)
+  await tab(page, 'Routes').click()
+  await textOf(region(page, 'Subagents')).toContain('4 running')
+  await textOf(routeLine(page, 'pb/m')).toMatch(/Ready\s+2\s+0.*50%/s)
+
+  await stage.order('fail', { provider: 'pb', status: 402, message: 'Insufficient balance <i>now</i>' })
+  await stage.order('hold', { step: 2 })
+  await textOf(routeLine(page, 'pb/m')).toMatch(/Resting\s+until .*Insufficient balance <i>now<\/i>/s)
+  const moves = page.locator('.ym-track [data-activity=moved]')
+  await expect.poll(() => moves.count()).toBe(2)
+  await moves.first().hover()
+  await textOf(page.locator('.ym-tip')).toMatch(/^Moved from pb\/m to pa\/m: \S/)
+
+  const moved = page.locator('.ym-child', { has: page.locator('[data-activity=moved]') }).first()
+  await moved.locator('summary').press('Enter')
+  await textOf(moved).toMatch(/<b>bold<\/b>.*Request failed · pb\/m.*Moved from pb\/m to pa\/m/s)
+
+  await stage.order('release')
+  await textOf(region(page, 'Last fan-out')).toMatch(/Finished\s+4\s+Failed\s+0\s+Moves\s+2/)
+  await button(routeLine(page, 'pb/m'), 'Put back').click()
+  await textOf(routeLine(page, 'pb/m')).toContain('Ready')
+})
+
+test('the queue, the budgets and the usage chart agree with what the providers served', async () => {
+  const limits = {
+    providers: { pa: { maxConcurrent: 1 } },
+    prices: { pa: { m: { input: 100, output: 1000 } } },
+    budgets: [{ per: 'month', cost: 2 }],
+  }
+  const stage = await start({ [POOL]: PA, [LIMITS]: limits })
+  const page = await stage.open()
+  await stage.order('script', fanOut(3, 1))
+  await stage.order('hold', { step: 0 })
+  await delegate(page)
+  await tab(page, 'Routes').click()
+  await textOf(routeLine(page, 'pa/m')).toMatch(/Full\s+1 \/ 1\s+2/)
+  expect(await page.locator('.ym-track [data-activity=waiting]').count()).toBeGreaterThanOrEqual(2)
+
+  // Each scripted answer reports 1,000 tokens in and 100 out.
+  await stage.order('release')
+  await textOf(region(page, 'Budgets')).toMatch(/30%\s+0.60 of 2.00/)
+  const usage = region(page, 'Usage in all sessions')
+  await tab(page, 'This month').click()
+  await textOf(usage.getByRole('row', { name: 'pa/m' })).toMatch(/3\s+3.3K\s+0.60\s+100%/)
+  await button(usage, 'Cost').click()
+  await usage.getByRole('img', { name: 'pa/m: 0.60' }).waitFor()
+})
+
+test('in Chinese, a refused credential and the children that it failed are told in Chinese', async () => {
+  const stage = await start({ [POOL]: PA })
+  const page = await stage.open({ locale: 'zh-CN' })
+  await stage.order('fail', { provider: 'pa', status: 401, message: 'Invalid API key' })
+  await stage.order('script', fanOut(1, 1))
+  await delegate(page)
+  await tab(page, '路由').click()
+  await textOf(routeLine(page, 'pa/m', '路由')).toContain('凭据被拒')
+  await textOf(region(page, '最近一批任务').getByRole('alert')).toMatch(/^1 个失败：.*\p{Script=Han}/u)
+})
+
+test('the panel lists 200 children, and holds a stream only while it is open', async () => {
+  const stage = await start({ ...pool, subagent: { maxActiveSubagents: 200 } })
+  const page = await stage.open()
+  const streams = new Set()
+  page.on('request', (request) => request.url().includes('/api/yardmaster/') && streams.add(request))
+  page.on('requestfailed', (request) => streams.delete(request))
+  await stage.order('script', fanOut(200, 1))
+  await delegate(page)
+  await stage.order('finished', { children: 200 })
+  expect(streams.size).toBe(0)
+
+  await tab(page, 'Routes').click()
+  await textOf(region(page, 'Subagents')).toContain('200 finished')
+  expect(await page.locator('.ym-child').count()).toBe(200)
+  expect(streams.size).toBe(1)
+
+  await tab(page, 'Chat').click()
+  await expect.poll(() => streams.size).toBe(0)
+})
+
+test('the routes refuse a caller who is not logged in, and name what is wrong with a bad request', async () => {
+  const stage = await start(pool)
+  const address = (path) => new URL(`/api/yardmaster/${path}`, stage.url).href
+  expect((await fetch(address('status?period=day'))).status).toBe(401)
+  for (const path of ['validate?row=yardmaster', 'reset?provider=pa&model=m']) {
+    expect((await fetch(address(path), { method: 'POST', body: '{}' })).status).toBe(401)
+  }
+
+  const { request } = await stage.open()
+  const answer = await request.get(address('status?period=year'))
+  expect([answer.status(), await answer.text()]).toEqual([400, 'period must be one of: day, week, month'])
+  expect((await request.post(address('validate?row=yardmaster'), { data: Buffer.from('{') })).status()).toBe(400)
+})
