@@ -27,7 +27,11 @@ enum Command {
     /// Tag the built package as v<version>, to be installed without Rust
     Release,
     /// Show the plugin at work in the real host, on scripted providers
-    Demo,
+    Demo {
+        /// Serve the host's web app, with the settings page and the live panel
+        #[arg(long)]
+        web: bool,
+    },
     /// Measure what docs/performance.md reports
     Bench(bench::Args),
 }
@@ -40,7 +44,7 @@ fn main() -> Result<()> {
         Command::Pack => package::pack(&workspace).map(|tarball| println!("{}", tarball.display())),
         Command::Test(args) => test::run(&workspace, &args),
         Command::Release => release::run(&workspace),
-        Command::Demo => demo::run(&workspace),
+        Command::Demo { web } => demo::run(&workspace, web),
         Command::Bench(args) => bench::run(&workspace, &args),
     }
 }

@@ -3,6 +3,7 @@
 mod board;
 mod pool;
 mod routed;
+mod web;
 
 use anyhow::Result;
 use console::style;
@@ -14,9 +15,12 @@ use crate::workspace::Workspace;
 /// The scripted providers.
 const PROVIDERS: [&str; 3] = ["alpha", "beta", "gamma"];
 
-pub(crate) fn run(workspace: &Workspace) -> Result<()> {
+pub(crate) fn run(workspace: &Workspace, web: bool) -> Result<()> {
     println!("{}", style("Building the plugin and installing it into a scratch DSH home…").dim());
     package::pack(workspace)?;
+    if web {
+        return web::serve();
+    }
     let template = Template::packed("headless")?;
     pool::show(&template)?;
     routed::show(&template)
