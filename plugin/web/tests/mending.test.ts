@@ -1,9 +1,11 @@
 // What the settings page does about bad input, broken files and other writers.
 
+import type { Locator } from 'playwright-core'
 import { expect, test } from 'vitest'
-import { button, field, group, LIMITS, openSettings, PA, PB, POOL, ROUTED, save, start, tab, textOf } from './stage.ts'
+import { button, field, group, openSettings, save, tab, textOf, type Within } from './app.ts'
+import { LIMITS, PA, PB, POOL, ROUTED, start } from './stage.ts'
 
-const problems = (within) => within.locator('.ym-problems')
+const problems = (within: Within): Locator => within.locator('.ym-problems')
 
 test('a refused save writes no row, and shows each problem at its field until it is mended', async () => {
   const stage = await start({ [POOL]: { models: [PA, PB] } })
@@ -38,7 +40,7 @@ test('in Chinese, the page and the validator’s messages are Chinese', async ()
 })
 
 test('a save that the host refuses shows its reason and keeps the edit', async () => {
-  const stage = await start({}, [{ id: POOL, config: { models: [PA] } }])
+  const stage = await start({}, { overlay: [{ id: POOL, config: { models: [PA] } }] })
   const page = await openSettings(await stage.open())
   await field(page, 'Weight').fill('2')
   await button(page, 'Save changes').click()
@@ -55,10 +57,7 @@ test('a row that was broken at start shows all it holds, and can be mended', asy
   await textOf(problems(group(page, 'stratgy'))).toContain('did you mean strategy?')
   await textOf(page.locator('output')).toBe('4 problems to fix')
 
-  for (const [typo, key] of [
-    ['stratgy', 'strategy'],
-    ['wieght', 'weight'],
-  ]) {
+  for (const [typo, key] of Object.entries({ stratgy: 'strategy', wieght: 'weight' })) {
     await field(group(page, typo), 'Unknown key').fill(key)
     await page.keyboard.press('Enter')
   }
@@ -99,7 +98,7 @@ test('a name used twice is refused, and __proto__ is a name like any other', asy
 
   await field(group(page, 'Policy 2'), 'Name').fill('__proto__')
   await save(page)
-  expect(Object.entries(stage.saved(ROUTED).models)).toEqual([
+  expect(Object.entries(stage.saved(ROUTED)?.models ?? {})).toEqual([
     ['a', policy],
     ['__proto__', { ...policy, ...PB }],
   ])
@@ -108,7 +107,7 @@ test('a name used twice is refused, and __proto__ is a name like any other', asy
 test('a save in another tab shows at once, and never overwrites or is overwritten silently', async () => {
   const stage = await start({ [POOL]: { models: [PA] } })
   const [first, second] = [await openSettings(await stage.open()), await openSettings(await stage.open())]
-  const saveWeight = async (weight) => {
+  const saveWeight = async (weight: string): Promise<void> => {
     await field(first, 'Weight').fill(weight)
     await save(first)
   }
@@ -119,10 +118,10 @@ test('a save in another tab shows at once, and never overwrites or is overwritte
   await saveWeight('3')
   await button(second, 'Save changes').click()
   await second.locator('[role=alert]:focus', { hasText: 'changed elsewhere' }).waitFor()
-  expect(stage.saved(POOL).models[0].weight).toBe(3)
+  expect(stage.saved(POOL)).toEqual({ models: [{ ...PA, weight: 3 }] })
   await button(second, 'Keep my edits').click()
   await save(second)
-  expect(stage.saved(POOL).models[0].weight).toBe(9)
+  expect(stage.saved(POOL)).toEqual({ models: [{ ...PA, weight: 9 }] })
 
   await expect.poll(() => field(first, 'Weight').inputValue()).toBe('9')
   await field(second, 'Weight').fill('8')

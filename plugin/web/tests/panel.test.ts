@@ -1,12 +1,13 @@
 // The live panel, and the routes that feed it.
 
+import type { Locator, Page } from 'playwright-core'
 import { expect, test } from 'vitest'
-import { button, delegate, LIMITS, PA, PB, POOL, start, tab, textOf } from './stage.ts'
+import { button, delegate, region, tab, textOf } from './app.ts'
+import { fanOut, LIMITS, PA, PB, POOL, start } from './stage.ts'
 
 const pool = { [POOL]: { models: [PA, PB] } }
-const region = (page, name) => page.getByRole('region', { name, exact: true })
-const routeLine = (page, name, title = 'Routes') => region(page, title).getByRole('row', { name })
-const fanOut = (children, steps, call = {}) => ({ tool: 'subagent', calls: Array(children).fill(call), steps })
+const routeLine = (page: Page, name: string, title = 'Routes'): Locator =>
+  region(page, title).getByRole('row', { name })
 
 test('a failover shows as it happens, as text, and the resting route can be put back', async () => {
   const stage = await start(pool)
@@ -94,7 +95,7 @@ test('the panel lists 200 children, and holds a stream only while it is open', a
 
 test('the routes refuse a caller who is not logged in, and name what is wrong with a bad request', async () => {
   const stage = await start(pool)
-  const address = (path) => new URL(`/api/yardmaster/${path}`, stage.url).href
+  const address = (path: string): string => new URL(`/api/yardmaster/${path}`, stage.url).href
   expect((await fetch(address('status?period=day'))).status).toBe(401)
   for (const path of ['validate?row=yardmaster', 'reset?provider=pa&model=m']) {
     expect((await fetch(address(path), { method: 'POST', body: '{}' })).status).toBe(401)

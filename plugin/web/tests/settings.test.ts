@@ -1,24 +1,10 @@
 // Building and saving a configuration on the settings page.
 
 import { expect, test } from 'vitest'
-import {
-  button,
-  delegate,
-  field,
-  group,
-  LIMITS,
-  openSettings,
-  PA,
-  PB,
-  POOL,
-  ROUTED,
-  save,
-  start,
-  tab,
-  textOf,
-} from './stage.ts'
+import { button, delegate, field, group, openSettings, save, tab, textOf, type Within } from './app.ts'
+import { LIMITS, PA, PB, POOL, ROUTED, start } from './stage.ts'
 
-async function pick(within, label, option) {
+async function pick(within: Within, label: string, option: string): Promise<void> {
   await field(within, label).click()
   await within.getByRole('option', { name: option, exact: true }).click()
 }
@@ -42,7 +28,7 @@ test('a pool built from nothing is obeyed by the next dispatch', async () => {
   expect(stage.saved(POOL)).toEqual({ models: [{ ...PB, reasoningEffort: 'high' }, PA], strategy: 'priority' })
 
   await stage.order('script', { tool: 'subagent', calls: [{}, {}], steps: 1 })
-  await delegate(page)
+  await delegate(await stage.open())
   const expected = { provider: 'pb', effort: 'high' }
   expect(await stage.order('finished', { children: 2 })).toMatchObject([expected, expected])
 })
@@ -86,14 +72,14 @@ test('a policy built from nothing is obeyed by the next dispatch', async () => {
   })
 
   await stage.order('script', { tool: 'hand_off', calls: [{ model: 'quick', reasoning_effort: 'low' }], steps: 1 })
-  await delegate(page)
+  await delegate(await stage.open())
   expect(await stage.order('finished', { children: 1 })).toEqual([{ provider: 'pb', effort: 'low', maxTokens: 2048 }])
 })
 
 test('one click saves a new route together with its limits, price and budget', async () => {
   const stage = await start()
   const page = await openSettings(await stage.open())
-  const fill = async (within, values) => {
+  const fill = async (within: Within, values: Record<string, string>): Promise<void> => {
     for (const [label, value] of Object.entries(values)) await field(within, label).pressSequentially(value)
     await page.keyboard.press('Tab')
   }
@@ -127,7 +113,7 @@ test('one click saves a new route together with its limits, price and budget', a
 test('a pool can be built, reordered and saved by keyboard alone', async () => {
   const stage = await start({ [POOL]: { models: [PB] } })
   const page = await openSettings(await stage.open())
-  const press = async (...keys) => {
+  const press = async (...keys: string[]): Promise<void> => {
     for (const key of keys) await page.keyboard.press(key)
   }
   await tab(page, 'Default pool').focus()
@@ -141,10 +127,8 @@ test('a pool can be built, reordered and saved by keyboard alone', async () => {
 })
 
 test('with an empty catalog, the page says so and takes typed ids', async () => {
-  const stage = await start(
-    {},
-    ['llm-pi-ai', 'llm-deepseek', 'llm-deepseek-account'].map((id) => ({ id, disabled: true })),
-  )
+  const overlay = ['llm-pi-ai', 'llm-deepseek', 'llm-deepseek-account'].map((id) => ({ id, disabled: true }))
+  const stage = await start({}, { overlay })
   const page = await openSettings(await stage.open())
   await page.getByText('The host lists no models').waitFor()
   await button(page, 'Add route').click()
@@ -160,6 +144,7 @@ test('edits outlast leaving the page until they are discarded, and a reset asks 
   const page = await openSettings(await stage.open())
   await field(page, 'Weight').fill('7')
   await button(page, 'New session').last().click()
+  await page.locator('.ym-form').waitFor({ state: 'detached' })
   await openSettings(page)
   expect(await field(page, 'Weight').inputValue()).toBe('7')
   await button(page, 'Discard').click()
@@ -177,7 +162,7 @@ test('edits outlast leaving the page until they are discarded, and a reset asks 
 })
 
 test('a row that is switched off says so, and the others can still be saved', async () => {
-  const stage = await start({}, [{ id: ROUTED, disabled: true }])
+  const stage = await start({}, { overlay: [{ id: ROUTED, disabled: true }] })
   const page = await openSettings(await stage.open())
   await page.getByRole('radio', { name: 'Random' }).check()
   await tab(page, 'Routed tool').click()

@@ -1,13 +1,14 @@
-// A real host with the packed plugin and the scripted providers `pa` and `pb`, and Chromium to use it with.
+// A real host with the packed plugin and the scripted providers `pa` and `pb`, by way of web-stage.rs.
 
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core'
-import { expect, onTestFinished } from 'vitest'
+import type { BrowserContextOptions, Page } from 'playwright-core'
+import { onTestFinished } from 'vitest'
 import { parse, stringify } from 'yaml'
+import { launch } from './app.ts'
 
 export const POOL = 'subagent-default-model'
 export const ROUTED = 'routed-subagent'
@@ -15,76 +16,71 @@ export const LIMITS = 'yardmaster'
 export const PA = { provider: 'pa', model: 'm' }
 export const PB = { provider: 'pb', model: 'm' }
 
-const patchOf = (rows: object) => stringify(Object.entries(rows).map(([id, config]) => ({ id, config })))
+/** Each row's configuration, by its id. */
+type Rows = Record<string, object>
 
-/** Starts everything for one test. `rows` maps a row's id to its configuration. */
-export async function start(rows: object = {}, overlay: object[] = []) {
-  const setup = JSON.stringify({ patch: patchOf(rows), overlay })
-  const stage = spawn('target/debug/web-stage', [setup], { stdio: ['pipe', 'pipe', 'inherit'] })
+interface Setup {
+  /** Patch rows that outrank the profile's. */
+  overlay?: object[]
+  /** What each provider offers. */
+  models?: string[]
+}
+
+export interface Stage {
+  url: string
+  /** Gives one of the orders in web-stage.rs. */
+  order<Answer>(order: string, details?: object): Promise<Answer>
+  /** A row's configuration in the profile's patch file. */
+  saved(row: string): Record<string, unknown> | undefined
+  editByHand(rows: Rows): void
+  open(options?: BrowserContextOptions): Promise<Page>
+}
+
+const patchOf = (rows: Rows): string => stringify(Object.entries(rows).map(([id, config]) => ({ id, config })))
+
+/** Starts everything for one test. */
+export async function start(rows: Rows = {}, { overlay = [], models = ['m'] }: Setup = {}): Promise<Stage> {
+  const stage = spawn('target/debug/web-stage', { stdio: ['pipe', 'pipe', 'inherit'] })
   const exit = once(stage, 'exit')
   const answers = createInterface(stage.stdout)[Symbol.asyncIterator]()
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim()
-  const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] })
-  const crashes: string[] = []
+  const tell = (message: object): boolean => stage.stdin.write(`${JSON.stringify(message)}\n`)
   onTestFinished(async () => {
     stage.stdin.end()
-    await Promise.all([browser.close(), exit])
-    expect(crashes).toEqual([])
+    await exit
   })
 
-  /** Gives the stage one of the orders in web-stage.rs. */
-  async function order(order: string, details = {}) {
-    stage.stdin.write(`${JSON.stringify({ order, ...details })}\n`)
+  async function order<Answer>(order: string, details = {}): Promise<Answer> {
+    tell({ order, ...details })
     const { done, value } = await answers.next()
     if (done) throw new Error('The stage has exited; its error is above.')
     return JSON.parse(value)
   }
 
-  const { url, profile } = await order('locate')
+  tell({ patch: patchOf(rows), overlay, models })
+  const open = await launch()
+  const { url, profile } = await order<{ url: string; profile: string }>('locate')
   const patch = join(profile, 'cordis.patch.yml')
   return {
     url,
     order,
-    saved: (row: string) => parse(readFileSync(patch, 'utf8')).find(({ id }) => id === row)?.config,
-    editByHand: (rows: object) => writeFileSync(patch, patchOf(rows)),
-    async open(options: BrowserContextOptions = {}) {
-      const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1280, height: 900 }, ...options })
-      page.setDefaultTimeout(90_000)
-      page.on('pageerror', (error) => crashes.push(error.message))
-      // The app does not connect while the browser thinks itself offline, as it does with loopback alone.
-      await page.addInitScript(() => Object.defineProperty(navigator, 'onLine', { value: true }))
-      await page.goto(url)
-      return page
-    },
+    saved: (row) => parse(readFileSync(patch, 'utf8')).find(({ id }: { id: string }) => id === row)?.config,
+    editByHand: (rows) => writeFileSync(patch, patchOf(rows)),
+    open: (options) => open(url, options),
   }
 }
 
-export const button = (within: Page | Locator, name: string | RegExp) =>
-  within.getByRole('button', { name, exact: true })
-export const group = (within: Page | Locator, name: string) => within.getByRole('group', { name, exact: true })
-export const field = (within: Page | Locator, name: string) => within.getByLabel(name, { exact: true })
-export const tab = (page: Page, name: string | RegExp) => page.getByRole('tab', { name })
-export const textOf = (locator: Locator) => expect.poll(() => locator.innerText())
+/** The details of a `script` order: so many calls of the host's `subagent` tool. */
+export const fanOut = (children: number, steps: number, call = {}): object => ({
+  tool: 'subagent',
+  calls: Array(children).fill(call),
+  steps,
+})
 
-export async function openSettings(page: Page) {
-  await button(page, /^(Plugins|插件)$/)
-    .first()
-    .click()
-  await button(page, /^(View|查看) ?Yardmaster/).click()
-  await page.locator('.ym-form').waitFor()
-  return page
-}
+export const numbered = (prefix: string, count: number): string[] =>
+  Array.from({ length: count }, (_, index) => `${prefix}${index + 1}`)
 
-/** Sends the first message of a new session, to which the scripted main agent answers by delegating. */
-export async function delegate(page: Page) {
-  await button(page, /^(New session|新建会话)$/)
-    .last()
-    .click()
-  await page.locator('[contenteditable=true]').fill('Delegate.')
-  await button(page, /^(Send message|发送消息)$/).click()
-}
-
-export async function save(page: Page) {
-  await button(page, 'Save changes').click()
-  await page.locator('output', { hasText: /^Saved/ }).waitFor()
-}
+/** A policy of each name, all of which the main agent may use. */
+export const allowlist = (names: string[]): object => ({
+  rootModels: names,
+  models: Object.fromEntries(names.map((name) => [name, { ...PA, reasoningEfforts: ['low'] }])),
+})

@@ -1,19 +1,21 @@
 //! Lends the scripted providers and the web app to the browser tests, which are written in TypeScript.
 //!
-//! The one argument is a [`Setup`]. Each line of standard input is an [`Order`], and gets one line of
+//! The first line of standard input is a [`Setup`]. Each further one is an [`Order`], and gets one line of
 //! JSON in answer. Everything stops when the input closes.
 
-use std::{env, io};
+use std::io;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use yardmaster_testkit::{Call, FanOut, Fault, Provider, Providers, Request, WebApp};
+use yardmaster_testkit::{Call, FanOut, Fault, Outcome, Provider, Providers, Request, WebApp};
 
 #[derive(Deserialize)]
 struct Setup {
     patch: String,
     overlay: Vec<Value>,
+    /// What each provider offers.
+    models: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -27,6 +29,8 @@ enum Order {
     Fail { provider: String, status: u16, message: String },
     /// Hold children's requests back from this step on, and let earlier ones go.
     Hold { step: usize },
+    /// Wait until so many children are being held back.
+    Held { children: usize },
     /// Let every held request go.
     Release,
     /// Wait until so many children have finished, and tell where each gave its last answer.
@@ -34,12 +38,14 @@ enum Order {
 }
 
 fn main() -> Result<()> {
-    let setup: Setup = serde_json::from_str(&env::args().nth(1).context("usage: web-stage <setup as JSON>")?)?;
-    let providers = Providers::start(["pa", "pb"].map(|name| (name, Provider::default().efforts(&["low", "high"]))))?;
+    let mut lines = io::stdin().lines();
+    let setup: Setup = serde_json::from_str(&lines.next().context("no set-up was given")??)?;
+    let provider = || Provider { models: setup.models.clone(), ..Provider::default().efforts(&["low", "high"]) };
+    let providers = Providers::start(["pa", "pb"].map(|name| (name, provider())))?;
     let app = WebApp::start(&providers, &setup.patch, setup.overlay)?;
 
     let mut gate = None;
-    for line in io::stdin().lines() {
+    for line in lines {
         let mut answer = Value::Null;
         match serde_json::from_str(&line?)? {
             Order::Locate => answer = json!({ "url": app.url, "profile": app.home.profile() }),
@@ -57,6 +63,10 @@ fn main() -> Result<()> {
             Order::Hold { step } => {
                 drop(gate.replace(providers.hold(move |request| request.task.is_some() && request.step >= step)));
             }
+            Order::Held { children } => providers.wait("the children to be held", |requests| {
+                let held = requests.iter().filter(|request| matches!(request.outcome, Outcome::Held));
+                (held.count() >= children).then_some(())
+            })?,
             Order::Release => drop(gate.take()),
             Order::Finished { children } => {
                 answer = providers.wait("the children to finish", |requests| {

@@ -1,0 +1,105 @@
+// Times the page and the panel on small and large inputs: `node_modules/.bin/vitest run --mode timing`.
+//
+// "Browser" is the processor time of the page's main thread, with the host's own views in it, and changes little
+// when the machine is busy. "Wall" includes the host's process, and the driving of the browser.
+
+import type { Page } from 'playwright-core'
+import { afterAll, test } from 'vitest'
+import { delegate, findSettings, tab } from './app.ts'
+import { allowlist, fanOut, numbered, POOL, ROUTED, start } from './stage.ts'
+
+const REPEATS = 10
+const IDLE_MS = 1000
+
+const results: Record<string, Record<string, number>> = {}
+afterAll(() => console.table(results))
+
+const painted = (page: Page): Promise<unknown> =>
+  page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))))
+
+/** Gives a function that records the mean cost of an action, up to the frame that shows its result. */
+async function stopwatch(
+  page: Page,
+  input: string,
+): Promise<(name: string, action: () => Promise<unknown>, times?: number) => Promise<void>> {
+  const session = await page.context().newCDPSession(page)
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' })
+  async function busyMs(): Promise<number> {
+    const { metrics } = await session.send('Performance.getMetrics')
+    return 1000 * (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN)
+  }
+  return async (name, action, times = 1) => {
+    await painted(page)
+    const [busy, began] = [await busyMs(), performance.now()]
+    for (let done = 0; done < times; done++) {
+      await action()
+      await painted(page)
+    }
+    const mean = (total: number): number => Math.round(total / times)
+    const wall = mean(performance.now() - began)
+    results[`${input}: ${name}`] = { 'browser ms': mean((await busyMs()) - busy), 'wall ms': wall }
+  }
+}
+
+// Elements are found by CSS below: a search by role costs the page more than what is being timed.
+
+test.for([3, 1000])('the page with %i routes and policies', async (count) => {
+  const models = numbered('m', count)
+  const rows = { [POOL]: { provider: 'pa', models }, [ROUTED]: allowlist(numbered('p', count)) }
+  const page = await (await start(rows, { models: ['m', ...models] })).open()
+  const link = await (await findSettings(page)).elementHandle()
+
+  async function edit(input: string, open: () => Promise<unknown>, box: string): Promise<void> {
+    const time = await stopwatch(page, input)
+    await time('open', () => open().then(() => page.locator(box).first().waitFor()))
+    await page.locator(box).first().focus()
+    await time('keystroke', () => page.keyboard.press('1'), 3)
+    await time('save', async () => {
+      await page.click('.ym-save-bar [data-look=primary]')
+      await page.locator('.ym-save-bar output', { hasText: /^Saved/ }).waitFor()
+    })
+  }
+  await edit(`${count} routes`, async () => link?.click(), '.ym-item [inputmode=decimal]')
+  await edit(
+    `${count} policies`,
+    () => page.click('.ym [role=tab]:nth-child(2)'),
+    '[data-look=card] [inputmode=decimal]',
+  )
+})
+
+test.for([
+  { routes: 3, children: 10 },
+  { routes: 3, children: 200 },
+  { routes: 1000, children: 10 },
+])('the panel with $routes routes and $children children', async ({ routes, children }) => {
+  const models = numbered('m', routes)
+  const rows = { [POOL]: { provider: 'pa', models }, subagent: { maxActiveSubagents: children } }
+  const stage = await start(rows, { models })
+  const page = await stage.open()
+  await stage.order('script', fanOut(children, 2))
+  await stage.order('hold', { step: 1 })
+  await delegate(page)
+  const link = await tab(page, 'Routes').elementHandle()
+  await stage.order('held', { children })
+
+  const time = await stopwatch(page, `${routes} routes, ${children} children`)
+  const api = (path: string): string => new URL(`/api/yardmaster/${path}`, stage.url).href
+  await time('a second closed', () => page.waitForTimeout(IDLE_MS), 3)
+  await time('open', async () => {
+    await link?.click()
+    await page.waitForSelector('.ym-child')
+  })
+  await time('a second open', () => page.waitForTimeout(IDLE_MS), 3)
+  await time(
+    'a second of updates',
+    async () => {
+      for (let sent = 0; sent < REPEATS; sent++) {
+        await Promise.all([
+          page.request.post(api('reset?provider=pa&model=m1')),
+          page.waitForTimeout(IDLE_MS / REPEATS),
+        ])
+      }
+    },
+    3,
+  )
+})
