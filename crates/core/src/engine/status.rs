@@ -12,7 +12,7 @@ use crate::{
     network::RouteId,
     pool::unservable,
     real,
-    report::{BudgetStatus, RouteState, RouteStatus, Status, UsageReport},
+    report::{BudgetStatus, RouteState, RouteStatus, Status, UsageReport, gist},
     route::{Id, Route},
     spend::DayTotal,
     time::{Period, millis},
@@ -106,20 +106,16 @@ impl Engine {
                 Access::Resting(until) => (RouteState::Resting, Some(until)),
             };
             status.reason = Some(rest.fault.summary());
-            status.detail = Some(rest.fault.detail.clone()).filter(|detail| !detail.is_empty());
+            status.detail = Some(gist(&rest.fault.detail)).filter(|detail| !detail.is_empty());
             status.resets_at = rest.fault.resets_at;
         }
     }
 
     fn budgets(&self, session: Option<&Id>) -> Vec<BudgetStatus> {
         let budgets = self.network.limits().budgets.iter().enumerate();
-        let status = |(index, budget): (usize, &crate::config::Budget)| BudgetStatus {
-            name: budget.name(),
-            per: budget.per,
-            unit: budget.unit,
-            limit: budget.limit,
-            used: self.spend.used(&self.network, index, session.unwrap_or(&"".into()), self.now),
-            renews_at: self.spend.renewal(budget, self.now),
+        let status = |(index, budget)| {
+            let used = self.spend.used(&self.network, index, session.unwrap_or(&"".into()), self.now);
+            BudgetStatus::new(budget, used, self.spend.renewal(budget, self.now))
         };
         budgets.map(status).collect()
     }

@@ -1,13 +1,15 @@
 //! The state of routing at one moment.
 
 use serde::Serialize;
+use serde_json::Value;
 use ts_rs::TS;
 
 use super::{ChildStatus, Receipt};
 use crate::{
-    config::{Per, RowProblem, Unit},
+    config::{Budget, Per, RowProblem, Unit},
     route::Route,
-    text::Text,
+    spend::WARNING_SHARE,
+    text::{Text, one_line, text},
     time::Instant,
 };
 
@@ -86,16 +88,48 @@ pub struct RouteStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct BudgetStatus {
-    /// Its amount, span and routes in words.
+    /// Its unit, span and routes in words.
     pub name: Text,
-    /// How long it lasts.
-    pub per: Per,
     /// What it counts.
     pub unit: Unit,
     /// What it allows.
     pub limit: f64,
     /// What has gone.
     pub used: f64,
+    /// Whether that is enough to have been warned of.
+    pub nearly_spent: bool,
     /// None for a session's.
     pub renews_at: Option<Instant>,
+}
+
+impl BudgetStatus {
+    pub(crate) fn new(budget: &Budget, used: f64, renews_at: Option<Instant>) -> Self {
+        let Budget { unit, limit, .. } = *budget;
+        let per = match budget.per {
+            Per::Session => text!("session", "每个会话"),
+            Per::Day => text!("day", "每天"),
+            Per::Week => text!("week", "每周"),
+            Per::Month => text!("month", "每月"),
+        };
+        let counted = match unit {
+            Unit::Tokens => text!("Tokens per {}", "{}的 Token 数", per),
+            Unit::Cost => text!("Cost per {}", "{}的费用", per),
+        };
+        let covered: Vec<&str> = [&budget.provider, &budget.model].into_iter().flatten().map(|id| &**id).collect();
+        let name = match covered.join("/").as_str() {
+            "" => counted,
+            covered => text!("{} on {covered}", "{covered} {}", counted),
+        };
+        Self { name, unit, limit, used, nearly_spent: used >= WARNING_SHARE * limit, renews_at }
+    }
+}
+
+/// A provider's error with its JSON body, if it ends in one, reduced to the message inside.
+pub(crate) fn gist(detail: &str) -> String {
+    let unwrapped = detail.find('{').and_then(|start| {
+        let body: Value = serde_json::from_str(&detail[start..]).ok()?;
+        let message = body.pointer("/error/message").or_else(|| body.get("message"))?.as_str()?;
+        Some(format!("{}{}", &detail[..start], one_line(message, detail.len())))
+    });
+    unwrapped.unwrap_or_else(|| detail.to_owned())
 }

@@ -18,7 +18,7 @@ use crate::{
     time::{Calendar, Instant},
 };
 
-const WARNING_SHARE: f64 = 0.8;
+pub(crate) const WARNING_SHARE: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Amount {
