@@ -10,12 +10,17 @@ export class Desk {
     this.#yard = yard
   }
 
-  status(session?: string): Status {
+  /** The main agent's session, given its own or any descendant's. */
+  rootOf(session: string): string {
+    return this.#yard.children.identify('', '', session).session
+  }
+
+  status(session: string): Status {
     this.catchUp()
     return this.#yard.driver.read((core) => core.status(session))
   }
 
-  usage(period: Period, session?: string): UsageReport {
+  usage(period: Period, session: string): UsageReport {
     this.catchUp()
     const days = this.totals(period)
     return this.#yard.driver.read((core) => core.usage(period, days, session))

@@ -52,12 +52,8 @@ export function serveWeb(ctx: Context, desk: Desk): void {
 
     route('GET', 'status', (query, request) => {
       const period = oneOf(query, 'period', PERIODS)
-      const events = updates(
-        desk,
-        query.get('session') ?? undefined,
-        period,
-        AbortSignal.any([request.signal, unloaded.signal]),
-      )
+      const session = desk.rootOf(required(query, 'session'))
+      const events = updates(desk, session, period, AbortSignal.any([request.signal, unloaded.signal]))
       return new Response(events, { headers: { 'content-type': 'text/event-stream', 'cache-control': 'no-store' } })
     })
     route('GET', 'problems', async () => Response.json(await desk.problems()))
@@ -84,12 +80,7 @@ function oneOf<T extends string>(query: URLSearchParams, name: string, allowed: 
 }
 
 /** Server-sent events. Each is made only when the last was taken, so a slow reader skips states and queues none. */
-function updates(
-  desk: Desk,
-  session: string | undefined,
-  period: Period,
-  closed: AbortSignal,
-): ReadableStream<Uint8Array> {
+function updates(desk: Desk, session: string, period: Period, closed: AbortSignal): ReadableStream<Uint8Array> {
   let changed = new AbortController()
   const unwatch = desk.watch(() => changed.abort())
   const pause = (ms: number, signal: AbortSignal): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {})

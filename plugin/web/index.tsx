@@ -13,6 +13,7 @@ import controlsStyle from './settings/controls.css'
 import { Editor } from './settings/editor.ts'
 import layoutStyle from './settings/layout.css'
 import { ROWS, SettingsPage } from './settings/SettingsPage.tsx'
+import { Boundary } from './ui/Boundary.tsx'
 import baseStyle from './ui/base.css'
 import { WordsContext, wordsFor } from './words/index.ts'
 
@@ -62,7 +63,9 @@ function Frame({
   return (
     <div className="ym" lang={words.language}>
       <style>{baseStyle + css}</style>
-      <WordsContext.Provider value={words}>{children}</WordsContext.Provider>
+      <WordsContext.Provider value={words}>
+        <Boundary>{children}</Boundary>
+      </WordsContext.Provider>
     </div>
   )
 }

@@ -2,6 +2,7 @@
 
 import { type ReactElement, useState } from 'react'
 import type { Period, RowProblem } from '../../generated/types.ts'
+import { useFew } from '../ui/few.tsx'
 import { Notice } from '../ui/Notice.tsx'
 import { Section } from '../ui/Section.tsx'
 import { useWords } from '../words/index.ts'
@@ -52,11 +53,17 @@ export function Panel({ session }: { session: string }): ReactElement {
 
 function Problems({ problems }: { problems: RowProblem[] }): ReactElement | null {
   const { panel: words, settings, language, labelled } = useWords()
+  const [shown, more] = useFew(problems, ({ problem }) => Number(problem.severity === 'error'))
   if (problems.length === 0) return null
-  const lines = problems.map(({ row, problem: { path, message } }) => {
+  const lines = shown.map(({ row, problem: { path, message } }) => {
     const steps = path.map((step) => (typeof step === 'number' ? `#${step + 1}` : step))
     return labelled([settings.rows[row].title, ...steps].join(' › '), message[language])
   })
   const tone = problems.some(({ problem }) => problem.severity === 'error') ? 'error' : 'warning'
-  return <Notice tone={tone}>{[words.problems, ...lines].join('\n')}</Notice>
+  return (
+    <Notice tone={tone}>
+      {[words.problems, ...lines].join('\n')}
+      {more}
+    </Notice>
+  )
 }

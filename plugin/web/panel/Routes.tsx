@@ -7,8 +7,6 @@ import { Icon, type IconName } from '../ui/Icon.tsx'
 import { Notice } from '../ui/Notice.tsx'
 import { useWords } from '../words/index.ts'
 import { useFormat } from './format.ts'
-import { RouteTag, routeKey } from './RouteTag.tsx'
-import { Share } from './Share.tsx'
 import { Table } from './Table.tsx'
 
 const LOOKS: Record<RouteState, { icon: IconName; tone: string }> = {
@@ -19,6 +17,12 @@ const LOOKS: Record<RouteState, { icon: IconName; tone: string }> = {
   credentialRefused: { icon: 'error', tone: 'error' },
   overBudget: { icon: 'stop', tone: 'warning' },
   skipped: { icon: 'stop', tone: 'idle' },
+}
+
+/** A route in trouble comes before one that has work, and that before the rest. */
+function interest({ state, reason, queued, answered }: RouteStatus): number {
+  if (reason && state !== 'skipped') return 2
+  return queued + answered > 0 ? 1 : 0
 }
 
 export function Routes({ status }: { status: Status }): ReactElement {
@@ -34,13 +38,12 @@ export function Routes({ status }: { status: Status }): ReactElement {
 
   return (
     <div className="ym-routes">
-      <Table heads={[words.route, words.state, words.inFlight, words.queued, words.firstToken, words.share]}>
-        {status.routes.map((line) => (
-          <tr key={routeKey(line.route)}>
-            <th scope="row">
-              <RouteTag route={line.route} />
-              {line.standby && <small className="ym-badge">{words.standby}</small>}
-            </th>
+      <Table
+        lines={status.routes}
+        rank={interest}
+        heads={[words.state, words.inFlight, words.queued, words.firstToken]}
+        cells={(line) => (
+          <>
             <td>
               <State line={line} now={status.now} onPutBack={() => putBack(line)} />
             </td>
@@ -52,12 +55,9 @@ export function Routes({ status }: { status: Status }): ReactElement {
             </td>
             <td>{line.queued}</td>
             <td>{line.firstTokenMs === null ? '–' : format.duration(line.firstTokenMs)}</td>
-            <td>
-              <Share route={line.route} share={line.share} />
-            </td>
-          </tr>
-        ))}
-      </Table>
+          </>
+        )}
+      />
       {failure && <Notice tone="error">{settings.failed(failure)}</Notice>}
     </div>
   )

@@ -59,11 +59,11 @@ export function Timeline({ status }: { status: Status }): ReactElement {
       <div className="ym-caption">
         <span>{[words.since(format.moment(burst.start, now)), ...tally].join(' · ')}</span>
         {all.length > 1 && (
-          <IconButton icon="up" label={words.earlier} inert={index === 0} onClick={() => turnTo(index - 1)} />
+          <IconButton icon="left" label={words.earlier} inert={index === 0} onClick={() => turnTo(index - 1)} />
         )}
         {all.length > 1 && (
           <IconButton
-            icon="down"
+            icon="right"
             label={words.later}
             inert={index === all.length - 1}
             onClick={() => turnTo(index + 1)}

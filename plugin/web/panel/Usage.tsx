@@ -5,8 +5,7 @@ import type { DayUsage, Period, RouteUsage, Unit, UsageReport } from '../../gene
 import { Tabs } from '../ui/Tabs.tsx'
 import { useWords } from '../words/index.ts'
 import { useFormat } from './format.ts'
-import { RouteTag, routeKey, routeName, useRouteLook } from './RouteTag.tsx'
-import { Share } from './Share.tsx'
+import { routeKey, routeName, useRouteLook } from './RouteTag.tsx'
 import { roundUp } from './scale.ts'
 import { Table } from './Table.tsx'
 import { Tips } from './Tips.tsx'
@@ -109,20 +108,16 @@ export function UsageTable({ routes }: { routes: RouteUsage[] }): ReactElement {
   const words = useWords()
   const format = useFormat()
   return (
-    <Table heads={[words.panel.route, words.panel.requests, words.tokens, words.cost, words.panel.share]}>
-      {routes.map(({ route, requests, tokens, cost, share }) => (
-        <tr key={routeKey(route)}>
-          <th scope="row">
-            <RouteTag route={route} />
-          </th>
+    <Table
+      lines={routes}
+      heads={[words.panel.requests, words.tokens, words.cost]}
+      cells={({ requests, tokens, cost }) => (
+        <>
           <td>{format.count(requests)}</td>
           <td>{format.tokens(tokens)}</td>
           <td>{cost > 0 ? format.cost(cost) : '–'}</td>
-          <td>
-            <Share route={route} share={share} />
-          </td>
-        </tr>
-      ))}
-    </Table>
+        </>
+      )}
+    />
   )
 }

@@ -4,7 +4,7 @@ import { type KeyboardEvent, type ReactElement, useId } from 'react'
 import { Icon, IconButton } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
 import type { Cursor } from './cursor.ts'
-import { type Draft, type Finding, fromJson, toJson } from './draft.ts'
+import { type Draft, type Finding, fromJson, isError, toJson } from './draft.ts'
 
 export interface FieldProps {
   at: Cursor
@@ -31,7 +31,7 @@ export function Field({ at, label, hint, fits, layout, children }: Props): React
   const wiring = {
     id,
     'aria-describedby': `${id}-problems ${id}-hint`,
-    'aria-invalid': at.findings.some(({ severity }) => severity === 'error'),
+    'aria-invalid': at.findings.some(isError),
   }
   const raw = at.value !== undefined && !fits
   return (
@@ -75,7 +75,7 @@ export function Problems({
   if (findings.length === 0) return null
   const lines = new Map(findings.map(({ message, severity }) => [message[language], severity]))
   return (
-    <ul id={id} className="ym-problems" data-deferred={subject !== undefined} tabIndex={-1}>
+    <ul id={id} className="ym-problems" tabIndex={-1}>
       {[...lines].map(([message, severity]) => (
         <li key={message} data-tone={severity}>
           <Icon name={severity} />

@@ -5,8 +5,9 @@ import { Combobox, type Suggestion } from '../ui/Combobox.tsx'
 import { Icon, IconButton } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
 import type { Cursor, Item } from './cursor.ts'
-import { type Branch, isBranch, isExpression } from './draft.ts'
+import { type Branch, isBranch, isError, isExpression } from './draft.ts'
 import { Problems, RawField } from './Field.tsx'
+import { usePaging } from './paging.tsx'
 
 export interface ItemProps {
   item: Item
@@ -26,24 +27,30 @@ interface Props {
 export function Items({ at, kind, words, look, ordered = false, fields }: Props): ReactElement {
   const add = useRef<HTMLButtonElement>(null)
   const added = useRef<number>()
+  const items = at.items()
+  const { shown, pager, reveal } = usePaging(items)
   if (isExpression(at.value) || (at.value !== undefined && !isBranch(at.value, kind)))
     return <RawField at={at} label={words.item} />
 
-  const items = at.items()
   return (
     <div className="ym-items">
-      {items.map((item, index) => (
+      {pager}
+      {shown.map((item) => (
         <Entry
           key={item.id}
           item={item}
-          name={`${words.item} ${index + 1}`}
+          name={`${words.item} ${item.index + 1}`}
           look={look}
           fields={fields}
-          moves={ordered ? { up: index > 0, down: index < items.length - 1 } : undefined}
+          moves={ordered ? { up: item.index > 0, down: item.index < items.length - 1 } : undefined}
           onMount={(entry) => {
             if (added.current !== item.id) return
             added.current = undefined
             entry.querySelector<HTMLElement>('input, select')?.focus()
+          }}
+          onMove={(by) => {
+            item.move(by)
+            reveal(item.index + by)
           }}
           onRemove={() => add.current?.focus()}
         />
@@ -56,6 +63,7 @@ export function Items({ at, kind, words, look, ordered = false, fields }: Props)
         data-look="add"
         onClick={() => {
           added.current = at.add(kind, { kind: 'map', entries: [] })
+          reveal(items.length)
         }}
       >
         <Icon name="add" />
@@ -69,15 +77,16 @@ interface EntryProps extends ItemProps, Pick<Props, 'look' | 'fields'> {
   name: string
   moves?: { up: boolean; down: boolean }
   onMount(entry: HTMLElement): void
+  onMove(by: -1 | 1): void
   onRemove(): void
 }
 
 const appearance = ({ item, name, moves }: EntryProps): string =>
   JSON.stringify([item.key, item.at.findings, name, moves])
 
-/** Memoised, so that a keystroke in a list of a thousand entries renders one. */
+/** Memoised, so that a keystroke renders one entry and not the whole page of them. */
 const Entry = memo(
-  function Entry({ item, name, look, fields: Fields, moves, onMount, onRemove }: EntryProps): ReactElement {
+  function Entry({ item, name, look, fields: Fields, moves, onMount, onMove, onRemove }: EntryProps): ReactElement {
     const words = useWords().settings
     return (
       <fieldset ref={(entry) => entry && onMount(entry)} className="ym-item" data-look={look} aria-label={name}>
@@ -85,10 +94,10 @@ const Entry = memo(
           <Fields item={item} />
         </div>
         <div className="ym-item-actions">
-          {moves && <IconButton icon="up" label={words.moveUp} inert={!moves.up} onClick={() => item.move(-1)} />}
-          {moves && <IconButton icon="down" label={words.moveDown} inert={!moves.down} onClick={() => item.move(1)} />}
+          {moves && <IconButton icon="up" label={words.moveUp} inert={!moves.up} onClick={() => onMove(-1)} />}
+          {moves && <IconButton icon="down" label={words.moveDown} inert={!moves.down} onClick={() => onMove(1)} />}
           <IconButton
-            icon="remove"
+            icon={look === 'card' ? 'bin' : 'remove'}
             label={words.remove}
             onClick={() => {
               item.remove()
@@ -109,7 +118,7 @@ export function KeyField({
   suggestions = [],
 }: ItemProps & { label: string; suggestions?: readonly Suggestion[] }): ReactElement {
   const id = `ym-key-${item.id}`
-  const invalid = item.at.findings.some(({ trail, severity }) => trail.length === 0 && severity === 'error')
+  const invalid = item.at.findings.some((finding) => finding.trail.length === 0 && isError(finding))
   return (
     <div className="ym-field">
       <label htmlFor={id}>{label}</label>

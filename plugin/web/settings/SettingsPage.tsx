@@ -12,6 +12,7 @@ import { CatalogContext, useHostCatalog } from './catalog.ts'
 import { type Edit, type Editor, errorCount, inConflict } from './editor.ts'
 import { LimitsForm } from './LimitsForm.tsx'
 import { PoolForm } from './PoolForm.tsx'
+import { Refused } from './paging.tsx'
 import { RoutedForm } from './RoutedForm.tsx'
 
 const FORMS = { 'subagent-default-model': PoolForm, 'routed-subagent': RoutedForm, yardmaster: LimitsForm }
@@ -89,7 +90,9 @@ export function SettingsPage({
         <p className="ym-lead">{words.rows[row].about}</p>
         {catalog?.length === 0 && <Notice tone="warning">{words.emptyCatalog}</Notice>}
         <CatalogContext.Provider value={catalog ?? []}>
-          <RowForm editor={editors[row]} edit={edits[row]} />
+          <Refused.Provider value={progress === 'refused'}>
+            <RowForm editor={editors[row]} edit={edits[row]} />
+          </Refused.Provider>
         </CatalogContext.Provider>
       </Tabs>
       <footer className="ym-save-bar">

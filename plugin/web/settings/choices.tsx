@@ -1,6 +1,7 @@
 // Controls that choose among given values.
 
 import { type ReactElement, useState } from 'react'
+import { useFew } from '../ui/few.tsx'
 import { Icon } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
 import { entriesOf, isBranch } from './draft.ts'
@@ -96,13 +97,13 @@ export function ChipsField({ options, whenNone, ...field }: ChipsProps): ReactEl
   const { at } = field
   const { other } = useWords().settings
   const [typed, setTyped] = useState('')
-  const chosen = at.items()
-  const names = [...new Set([...options, ...chosen.map((item) => item.at.text)])]
-  const isChosen = (name: string): boolean => chosen.some((item) => item.at.text === name)
+  const chosen = new Set(entriesOf(at.value).map(({ value }) => String(value)))
+  const isChosen = (name: string): boolean => chosen.has(name)
+  const [names, more] = useFew([...new Set([...options, ...chosen])], (name) => Number(isChosen(name)))
 
   function toggle(name: string): void {
     if (!isChosen(name)) at.add('list', name)
-    for (const item of chosen) if (item.at.text === name) item.remove()
+    for (const item of at.items()) if (item.at.text === name) item.remove()
   }
 
   function addTyped(): void {
@@ -122,6 +123,7 @@ export function ChipsField({ options, whenNone, ...field }: ChipsProps): ReactEl
               {name}
             </label>
           ))}
+          {more}
           {whenNone === undefined ? (
             <input
               className="ym-input"

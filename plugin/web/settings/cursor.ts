@@ -9,6 +9,7 @@ type Change = (old: Draft | undefined) => Draft | undefined
 /** One entry of a list or of a map whose keys the user chooses. */
 export interface Item {
   readonly id: number
+  readonly index: number
   readonly key: string
   readonly at: Cursor
   rename(key: string): void
@@ -41,7 +42,9 @@ export class Cursor {
   /** The value under a fixed key. Emptying it removes the key, so that the default applies again. */
   field(key: string): Cursor {
     const found = entriesOf(this.value).find((entry) => entry.key === key)
-    const findings = this.under((step) => (found ? step.id === found.id : step.key === key))
+    const findings = stepIn(
+      this.findings.filter(({ trail: [step] }) => (found ? step?.id === found.id : step?.key === key)),
+    )
     return new Cursor(found?.value, findings, (change) =>
       this.edit('map', (entries) => {
         const old = entries.find((entry) => entry.key === key)
@@ -56,7 +59,8 @@ export class Cursor {
   items(): Item[] {
     if (!isBranch(this.value)) return []
     const { kind, entries } = this.value
-    return entries.map(({ id, key, value }) => {
+    const findings = Map.groupBy(this.findings, ({ trail: [step] }) => step?.id)
+    return entries.map(({ id, key, value }, index) => {
       const replace = (change: (old: Entry) => Entry[]): void =>
         this.edit(kind, (entries) => entries.flatMap((old) => (old.id === id ? change(old) : [old])))
       const change = (change: Change): void =>
@@ -64,11 +68,11 @@ export class Cursor {
           const value = change(old.value)
           return value === undefined ? [] : [{ ...old, value }]
         })
-      const findings = this.under((step) => step.id === id)
       return {
         id,
+        index,
         key,
-        at: new Cursor(value, findings, change),
+        at: new Cursor(value, stepIn(findings.get(id) ?? []), change),
         rename: (key) => replace((old) => [{ ...old, key }]),
         move: (by) => this.edit(kind, (entries) => moved(entries, id, by)),
         remove: () => replace(() => []),
@@ -100,13 +104,10 @@ export class Cursor {
   private edit(kind: Branch['kind'], edit: (entries: readonly Entry[]) => readonly Entry[]): void {
     this.change((old) => ({ kind, entries: edit(entriesOf(old)) }))
   }
-
-  private under(leadsHere: (step: Finding['trail'][number]) => boolean): Finding[] {
-    return this.findings
-      .filter(({ trail: [step] }) => step && leadsHere(step))
-      .map((finding) => ({ ...finding, trail: finding.trail.slice(1) }))
-  }
 }
+
+const stepIn = (findings: Finding[]): Finding[] =>
+  findings.map((finding) => ({ ...finding, trail: finding.trail.slice(1) }))
 
 function moved(entries: readonly Entry[], id: number, by: number): readonly Entry[] {
   const from = entries.findIndex((entry) => entry.id === id)

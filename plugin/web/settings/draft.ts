@@ -28,6 +28,8 @@ export interface Finding {
   readonly message: Text
 }
 
+export const isError = ({ severity }: Finding): boolean => severity === 'error'
+
 let lastId = 0
 
 export function entry(key: string, value: Draft): Entry {

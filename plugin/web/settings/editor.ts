@@ -7,7 +7,7 @@ import { messageOf, storedProblems, validate } from '../api.ts'
 import type { Client, Json, SetOperation, Store, StoredRow } from '../host.ts'
 import { inBothLanguages } from '../words/index.ts'
 import { Cursor } from './cursor.ts'
-import { type Draft, type Finding, fromJson, locate, repeatedKeys, toJson, withoutBlanks } from './draft.ts'
+import { type Draft, type Finding, fromJson, isError, locate, repeatedKeys, toJson, withoutBlanks } from './draft.ts'
 
 const RECHECK_DELAY_MS = 200
 
@@ -26,7 +26,7 @@ export interface Edit {
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b)
 
 export const inConflict = (edit: Edit): boolean => !same(edit.base, edit.stored)
-export const errorCount = (edit: Edit): number => edit.findings.filter(({ severity }) => severity === 'error').length
+export const errorCount = (edit: Edit): number => edit.findings.filter(isError).length
 
 export class Editor implements Store<Edit> {
   private edit: Edit = { access: 'loading', stored: {}, base: {}, draft: fromJson({}), touched: false, findings: [] }

@@ -3,7 +3,7 @@
 import type { Locator } from 'playwright-core'
 import { expect, test } from 'vitest'
 import { button, field, group, openSettings, save, tab, textOf, type Within } from './app.ts'
-import { LIMITS, PA, PB, POOL, ROUTED, start } from './stage.ts'
+import { LIMITS, numbered, PA, PB, POOL, ROUTED, start } from './stage.ts'
 
 const problems = (within: Within): Locator => within.locator('.ym-problems')
 
@@ -102,6 +102,30 @@ test('a name used twice is refused, and __proto__ is a name like any other', asy
     ['a', policy],
     ['__proto__', { ...policy, ...PB }],
   ])
+})
+
+test('a long list can be searched, and turns to an entry that is added, moved or refused', async () => {
+  const models = numbered('m', 45)
+  const stage = await start({ [POOL]: { provider: 'pa', models } }, { models })
+  const page = await openSettings(await stage.open())
+  const range = page.locator('.ym-pager')
+  await textOf(range).toBe('1–20 of 45')
+  await button(group(page, 'Route 20'), 'Move down').press('Enter')
+  await textOf(range).toBe('21–40 of 45')
+  await page.keyboard.press('Enter')
+  expect(await field(group(page, 'Route 22'), 'Model').inputValue()).toBe('m20')
+
+  await field(page, 'Find an entry').fill('M7')
+  await field(group(page, 'Route 7'), 'Weight').fill('heavy')
+  await textOf(range).toBe('1–1 of 1')
+  await button(page, 'Add route').click()
+  await textOf(range).toBe('41–46 of 46')
+
+  await button(page, 'Save changes').click()
+  await group(page, 'Route 7').locator('[aria-invalid=true]:focus').fill('2')
+  await save(page)
+  const expected: unknown[] = models.toSpliced(19, 3, 'm21', 'm22', 'm20')
+  expect(stage.saved(POOL)).toEqual({ provider: 'pa', models: expected.with(6, { model: 'm7', weight: 2 }) })
 })
 
 test('a save in another tab shows at once, and never overwrites or is overwritten silently', async () => {

@@ -2,8 +2,8 @@
 
 import type { Locator, Page } from 'playwright-core'
 import { expect, test } from 'vitest'
-import { button, delegate, region, tab, textOf } from './app.ts'
-import { fanOut, LIMITS, PA, PB, POOL, start } from './stage.ts'
+import { button, delegate, region, send, tab, textOf } from './app.ts'
+import { allowlist, fanOut, LIMITS, numbered, PA, PB, POOL, ROUTED, start } from './stage.ts'
 
 const pool = { [POOL]: { models: [PA, PB] } }
 const routeLine = (page: Page, name: string, title = 'Routes'): Locator =>
@@ -21,7 +21,7 @@ test('a failover shows as it happens, as text, and the resting route can be put 
 
   await stage.order('fail', { provider: 'pb', status: 402, message: 'Insufficient balance <i>now</i>' })
   await stage.order('hold', { step: 2 })
-  await textOf(routeLine(page, 'pb/m')).toMatch(/Resting\s+until .*Insufficient balance <i>now<\/i>/s)
+  await textOf(routeLine(page, 'pb/m')).toMatch(/Resting\s+until .*402: Insufficient balance <i>now<\/i>/s)
   const moves = page.locator('.ym-track [data-activity=moved]')
   await expect.poll(() => moves.count()).toBe(2)
   await moves.first().hover()
@@ -35,6 +35,13 @@ test('a failover shows as it happens, as text, and the resting route can be put 
   await textOf(region(page, 'Last fan-out')).toMatch(/Finished\s+4\s+Failed\s+0\s+Moves\s+2/)
   await button(routeLine(page, 'pb/m'), 'Put back').click()
   await textOf(routeLine(page, 'pb/m')).toContain('Ready')
+
+  await tab(page, 'Chat').click()
+  await send(page, '/routes ')
+  await page
+    .getByText(/^2 routes \(2 ready\):.*4 finished, 0 failed, 2 moves/s)
+    .first()
+    .waitFor()
 })
 
 test('the queue, the budgets and the usage chart agree with what the providers served', async () => {
@@ -54,7 +61,7 @@ test('the queue, the budgets and the usage chart agree with what the providers s
 
   // Each scripted answer reports 1,000 tokens in and 100 out.
   await stage.order('release')
-  await textOf(region(page, 'Budgets')).toMatch(/30%\s+0.60 of 2.00/)
+  await textOf(region(page, 'Budgets')).toMatch(/Cost per month\s+30%\s+0.60 of 2.00/)
   const usage = region(page, 'Usage in all sessions')
   await tab(page, 'This month').click()
   await textOf(usage.getByRole('row', { name: 'pa/m' })).toMatch(/3\s+3.3K\s+0.60\s+100%/)
@@ -93,16 +100,34 @@ test('the panel lists 200 children, and holds a stream only while it is open', a
   await expect.poll(() => streams.size).toBe(0)
 })
 
+test('of many routes, the one in trouble stays in view, and the rest are a click away', async () => {
+  const models = numbered('m', 30)
+  const stage = await start(
+    { [POOL]: { provider: 'pa', models: [...models, PB], strategy: 'priority' }, [ROUTED]: allowlist(['p'], PB) },
+    { models: ['m', ...models] },
+  )
+  const page = await stage.open()
+  await stage.order('fail', { provider: 'pb', status: 402, message: 'Insufficient balance' })
+  await stage.order('script', { tool: 'routed_subagent', calls: [{ model: 'p', reasoning_effort: 'low' }], steps: 1 })
+  await delegate(page)
+  await tab(page, 'Routes').click()
+  await textOf(routeLine(page, 'pb/m')).toContain('Resting')
+  const lines = region(page, 'Routes').getByRole('rowheader')
+  expect(await lines.count()).toBe(12)
+  await button(page, 'Show all 31').click()
+  expect(await lines.count()).toBe(31)
+})
+
 test('the routes refuse a caller who is not logged in, and name what is wrong with a bad request', async () => {
   const stage = await start(pool)
   const address = (path: string): string => new URL(`/api/yardmaster/${path}`, stage.url).href
-  expect((await fetch(address('status?period=day'))).status).toBe(401)
+  expect((await fetch(address('status?session=s&period=day'))).status).toBe(401)
   for (const path of ['validate?row=yardmaster', 'reset?provider=pa&model=m']) {
     expect((await fetch(address(path), { method: 'POST', body: '{}' })).status).toBe(401)
   }
 
   const { request } = await stage.open()
-  const answer = await request.get(address('status?period=year'))
+  const answer = await request.get(address('status?session=s&period=year'))
   expect([answer.status(), await answer.text()]).toEqual([400, 'period must be one of: day, week, month'])
   expect((await request.post(address('validate?row=yardmaster'), { data: Buffer.from('{') })).status()).toBe(400)
 })

@@ -2,7 +2,7 @@
 
 import { expect, test } from 'vitest'
 import { button, delegate, field, group, openSettings, save, tab, textOf, type Within } from './app.ts'
-import { LIMITS, PA, PB, POOL, ROUTED, start } from './stage.ts'
+import { allowlist, LIMITS, numbered, PA, PB, POOL, ROUTED, start } from './stage.ts'
 
 async function pick(within: Within, label: string, option: string): Promise<void> {
   await field(within, label).click()
@@ -159,6 +159,19 @@ test('edits outlast leaving the page until they are discarded, and a reset asks 
   await group(page, 'Route 1').waitFor({ state: 'detached' })
   expect(stage.saved(POOL)).toBeUndefined()
   expect(stage.saved(LIMITS)).toEqual({ maxWaitMs: 5000 })
+})
+
+test('of many policies, those that are chosen stay in view', async () => {
+  const stage = await start({ [ROUTED]: { ...allowlist(numbered('p', 30)), rootModels: ['p30'] } })
+  const page = await openSettings(await stage.open())
+  await tab(page, 'Routed tool').click()
+  const choices = group(page, 'The main agent may use')
+  expect(await field(choices, 'p30').isChecked()).toBe(true)
+  expect(await field(choices, 'p29').count()).toBe(0)
+  await button(choices, 'Show all 30').click()
+  await field(choices, 'p29').check()
+  await save(page)
+  expect(stage.saved(ROUTED)).toMatchObject({ rootModels: ['p30', 'p29'] })
 })
 
 test('a row that is switched off says so, and the others can still be saved', async () => {

@@ -80,7 +80,7 @@ export const numbered = (prefix: string, count: number): string[] =>
   Array.from({ length: count }, (_, index) => `${prefix}${index + 1}`)
 
 /** A policy of each name, all of which the main agent may use. */
-export const allowlist = (names: string[]): object => ({
+export const allowlist = (names: string[], route = PA): object => ({
   rootModels: names,
-  models: Object.fromEntries(names.map((name) => [name, { ...PA, reasoningEfforts: ['low'] }])),
+  models: Object.fromEntries(names.map((name) => [name, { ...route, reasoningEfforts: ['low'] }])),
 })

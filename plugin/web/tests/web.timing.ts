@@ -1,7 +1,8 @@
 // Times the page and the panel on small and large inputs: `node_modules/.bin/vitest run --mode timing`.
 //
-// "Browser" is the processor time of the page's main thread, with the host's own views in it, and changes little
-// when the machine is busy. "Wall" includes the host's process, and the driving of the browser.
+// "Browser" is the processor time of the page's main thread, and "script" the part of it that ran JavaScript. Both
+// include the host's own views, and change little when the machine is busy. "Wall" adds the host's process, and the
+// driving of the browser.
 
 import type { Page } from 'playwright-core'
 import { afterAll, test } from 'vitest'
@@ -24,20 +25,20 @@ async function stopwatch(
 ): Promise<(name: string, action: () => Promise<unknown>, times?: number) => Promise<void>> {
   const session = await page.context().newCDPSession(page)
   await session.send('Performance.enable', { timeDomain: 'threadTicks' })
-  async function busyMs(): Promise<number> {
+  async function read(): Promise<Record<string, number>> {
     const { metrics } = await session.send('Performance.getMetrics')
-    return 1000 * (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN)
+    const ms = (metric: string): number => 1000 * Number(metrics.find(({ name }) => name === metric)?.value)
+    return { 'browser ms': ms('TaskDuration'), 'script ms': ms('ScriptDuration'), 'wall ms': performance.now() }
   }
   return async (name, action, times = 1) => {
     await painted(page)
-    const [busy, began] = [await busyMs(), performance.now()]
+    const before = await read()
     for (let done = 0; done < times; done++) {
       await action()
       await painted(page)
     }
-    const mean = (total: number): number => Math.round(total / times)
-    const wall = mean(performance.now() - began)
-    results[`${input}: ${name}`] = { 'browser ms': mean((await busyMs()) - busy), 'wall ms': wall }
+    const means = Object.entries(await read()).map(([key, ms]) => [key, Math.round((ms - Number(before[key])) / times)])
+    results[`${input}: ${name}`] = Object.fromEntries(means)
   }
 }
 
@@ -67,6 +68,12 @@ test.for([3, 1000])('the page with %i routes and policies', async (count) => {
   )
 })
 
+const firstEvent = (url: string): Promise<void> =>
+  new Promise((resolve) => {
+    const source = new EventSource(url)
+    source.onmessage = () => resolve(source.close())
+  })
+
 test.for([
   { routes: 3, children: 10 },
   { routes: 3, children: 200 },
@@ -85,10 +92,13 @@ test.for([
   const time = await stopwatch(page, `${routes} routes, ${children} children`)
   const api = (path: string): string => new URL(`/api/yardmaster/${path}`, stage.url).href
   await time('a second closed', () => page.waitForTimeout(IDLE_MS), 3)
+  const stream = page.waitForRequest(/yardmaster\/status/)
   await time('open', async () => {
     await link?.click()
     await page.waitForSelector('.ym-child')
   })
+  const url = (await stream).url()
+  await time('the host makes an update', () => page.evaluate(firstEvent, url), REPEATS)
   await time('a second open', () => page.waitForTimeout(IDLE_MS), 3)
   await time(
     'a second of updates',

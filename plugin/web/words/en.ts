@@ -4,6 +4,10 @@ export const en = {
   language: 'en' as 'en' | 'zh',
   labelled: (label: string, text: string): string => `${label}: ${text}`,
   cancel: 'Cancel',
+  showAll: (n: number): string => `Show all ${n}`,
+  showFewer: 'Show fewer',
+  crashed: (reason: string): string => `Yardmaster could not draw this view. Routing is not affected.\n${reason}`,
+  retry: 'Try again',
   provider: 'Provider',
   model: 'Model',
   effort: 'Effort',
@@ -48,6 +52,13 @@ export const en = {
       keepMine: 'Keep my edits',
       takeTheirs: 'Load the saved version',
     },
+    paging: {
+      find: 'Find an entry',
+      range: (first: number, last: number, all: number): string => `${first}–${last} of ${all}`,
+      nothing: 'No match',
+      previous: 'Previous page',
+      next: 'Next page',
+    },
     repeated: 'this name is used twice; rename or remove one',
     strayKey: 'Unknown key',
     value: 'Value',
@@ -64,7 +75,7 @@ export const en = {
   pool: {
     routes: {
       title: 'Routes',
-      hint: 'A standby route gets a request only when the others cannot take it within that time.',
+      hint: 'A route with “Standby after” gets a request only when the others cannot take it within that time.',
       item: 'Route',
       add: 'Add route',
     },
@@ -72,7 +83,7 @@ export const en = {
     standby: 'Standby after',
     strategy: 'Strategy',
     strategies: {
-      'round-robin': { name: 'Round robin', hint: 'Each route in turn, by weight.' },
+      'round-robin': { name: 'Round robin', hint: 'Each in turn, by weight.' },
       random: { name: 'Random', hint: 'Any usable route, by weight.' },
       priority: { name: 'Priority', hint: 'The first listed with room.' },
       adaptive: { name: 'Adaptive', hint: 'The soonest to finish.' },
