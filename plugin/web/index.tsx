@@ -8,6 +8,7 @@ import type { Row } from '../generated/types.ts'
 import type { Client } from './host.ts'
 import { Panel } from './panel/Panel.tsx'
 import panelStyle from './panel/panel.css'
+import tableStyle from './panel/table.css'
 import timelineStyle from './panel/timeline.css'
 import controlsStyle from './settings/controls.css'
 import { Editor } from './settings/editor.ts'
@@ -39,7 +40,7 @@ function addPanel(ctx: Client): void {
   const name = 'conversation.view'
   const label = (): string => wordsFor(locale.getSnapshot().active).panel.title
   const View = ({ sessionId }: { sessionId: string }): ReactElement => (
-    <Frame locale={locale} css={panelStyle + timelineStyle}>
+    <Frame locale={locale} css={panelStyle + tableStyle + timelineStyle}>
       <Panel key={sessionId} session={sessionId} />
     </Frame>
   )

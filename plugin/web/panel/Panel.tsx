@@ -27,9 +27,12 @@ export function Panel({ session }: { session: string }): ReactElement {
       <div className="ym-panel">
         {warning}
         <Problems problems={status.problems} />
-        <Section title={words.title}>
-          <Routes status={status} />
-        </Section>
+        {/* With a problem, having no routes may mean that children are refused. */}
+        {(status.routes.length > 0 || status.problems.length === 0) && (
+          <Section title={words.title}>
+            <Routes status={status} />
+          </Section>
+        )}
         <Section title={words.children}>
           <Timeline status={status} />
         </Section>

@@ -41,25 +41,25 @@ export function Routes({ status }: { status: Status }): ReactElement {
       <Table
         lines={status.routes}
         rank={interest}
-        heads={[words.state, words.inFlight, words.queued, words.firstToken]}
-        cells={(line) => (
-          <>
-            <td>
-              <State line={line} now={status.now} onPutBack={() => putBack(line)} />
-            </td>
-            <td>
-              {line.inFlight}
-              {line.limit !== null && (
-                <span className="ym-hint"> / {line.limitLearned ? words.learned(line.limit) : line.limit}</span>
-              )}
-            </td>
-            <td>{line.queued}</td>
-            <td>{line.firstTokenMs === null ? '–' : format.duration(line.firstTokenMs)}</td>
-          </>
-        )}
+        columns={{
+          [words.state]: (line) => <State line={line} now={status.now} onPutBack={() => putBack(line)} />,
+          [words.inFlight]: (line) => <Load line={line} />,
+          [words.queued]: ({ queued }) => queued,
+          [words.firstToken]: ({ firstTokenMs }) => (firstTokenMs === null ? '–' : format.duration(firstTokenMs)),
+        }}
       />
       {failure && <Notice tone="error">{settings.failed(failure)}</Notice>}
     </div>
+  )
+}
+
+function Load({ line: { inFlight, limit, limitLearned } }: { line: RouteStatus }): ReactElement {
+  const words = useWords().panel
+  return (
+    <span>
+      {inFlight}
+      {limit !== null && <span className="ym-hint"> / {limitLearned ? words.learned(limit) : limit}</span>}
+    </span>
   )
 }
 

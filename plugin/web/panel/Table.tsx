@@ -1,4 +1,4 @@
-// A table with a line for each route. It scrolls sideways in a narrow window.
+// A table with a line for each route. In a narrow window each line wraps, and its cells name themselves.
 
 import type { ReactElement, ReactNode } from 'react'
 import type { Route } from '../../generated/types.ts'
@@ -9,17 +9,15 @@ import { Share } from './Share.tsx'
 
 interface Props<Line> {
   lines: readonly Line[]
-  /** Of the columns between the route and its share. */
-  heads: string[]
-  cells(line: Line): ReactNode
+  /** Those between the route and its share, by heading. */
+  columns: Record<string, (line: Line) => ReactNode>
   /** Which lines stay in view when there are many. */
   rank?(line: Line): number
 }
 
 export function Table<Line extends { route: Route; share: number; standby?: boolean }>({
   lines,
-  heads,
-  cells,
+  columns,
   rank,
 }: Props<Line>): ReactElement {
   const words = useWords().panel
@@ -29,7 +27,7 @@ export function Table<Line extends { route: Route; share: number; standby?: bool
       <table>
         <thead>
           <tr>
-            {[words.route, ...heads, words.share].map((head) => (
+            {[words.route, ...Object.keys(columns), words.share].map((head) => (
               <th key={head} scope="col">
                 {head}
               </th>
@@ -43,8 +41,12 @@ export function Table<Line extends { route: Route; share: number; standby?: bool
                 <RouteTag route={line.route} />
                 {line.standby && <small className="ym-badge">{words.standby}</small>}
               </th>
-              {cells(line)}
-              <td>
+              {Object.entries(columns).map(([head, cell]) => (
+                <td key={head} data-head={head}>
+                  {cell(line)}
+                </td>
+              ))}
+              <td data-head={words.share}>
                 <Share route={line.route} share={line.share} />
               </td>
             </tr>

@@ -4,7 +4,7 @@
 // passing of time renders no child again, and an update renders only those that it changed.
 
 import { type ReactElement, useMemo, useState } from 'react'
-import type { ChildStatus, Status } from '../../generated/types.ts'
+import type { ChildState, ChildStatus, Status } from '../../generated/types.ts'
 import { IconButton } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
 import { ChildLine } from './ChildLine.tsx'
@@ -15,6 +15,8 @@ import { Tips } from './Tips.tsx'
 
 /** After so long with no child, the next gets a fresh axis: hours between two fan-outs would squash both to slivers. */
 const LULL_MS = 30_000
+
+const STATES: ChildState[] = ['running', 'finished', 'failed', 'cancelled']
 
 interface Burst {
   start: number
@@ -42,6 +44,7 @@ export function Timeline({ status }: { status: Status }): ReactElement {
   const all = useMemo(() => bursts(status.children), [status.children])
   /** The start of an earlier burst that the user has turned back to. */
   const [pinned, setPinned] = useState<number>()
+  const [only, setOnly] = useState<ChildState>()
   const burst = all.find(({ start }) => start === pinned) ?? all.at(-1)
   const now = useHostTime(status.now, burst?.end === Number.POSITIVE_INFINITY)
   if (!burst) return <p className="ym-empty">{words.noChildren}</p>
@@ -50,14 +53,13 @@ export function Timeline({ status }: { status: Status }): ReactElement {
   const turnTo = (index: number): void => setPinned(index === all.length - 1 ? undefined : all[index]?.start)
   const elapsed = Math.min(now, burst.end) - burst.start
   const ticks = timeTicks(elapsed)
-  const tally = Object.entries(words.childStates).flatMap(([state, name]) => {
-    const count = burst.children.filter((child) => child.state === state).length
-    return count > 0 ? [words.tally(count, name)] : []
-  })
+  const byState = Object.groupBy(burst.children, ({ state }) => state)
+  // Once no child is in the chosen state, all are shown again.
+  const filtered = only && byState[only]
   return (
     <Tips>
       <div className="ym-caption">
-        <span>{[words.since(format.moment(burst.start, now)), ...tally].join(' · ')}</span>
+        <span>{words.since(format.moment(burst.start, now))}</span>
         {all.length > 1 && (
           <IconButton icon="left" label={words.earlier} inert={index === 0} onClick={() => turnTo(index - 1)} />
         )}
@@ -69,6 +71,18 @@ export function Timeline({ status }: { status: Status }): ReactElement {
             onClick={() => turnTo(index + 1)}
           />
         )}
+        {STATES.filter((state) => byState[state]).map((state) => (
+          <button
+            key={state}
+            type="button"
+            className="ym-tally"
+            title={words.onlyThese}
+            aria-pressed={state === only}
+            onClick={() => setOnly(state === only ? undefined : state)}
+          >
+            {words.tally(byState[state]?.length ?? 0, words.childStates[state])}
+          </button>
+        ))}
         <ul className="ym-legend">
           {Object.entries(words.legend).map(([activity, name]) => (
             <li key={activity}>
@@ -89,7 +103,7 @@ export function Timeline({ status }: { status: Status }): ReactElement {
             ))}
           </div>
         </div>
-        {burst.children.map((child) => (
+        {(filtered ?? burst.children).map((child) => (
           <ChildLine key={`${child.id} ${child.start}`} child={child} origin={burst.start} />
         ))}
       </div>

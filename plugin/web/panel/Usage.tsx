@@ -110,14 +110,11 @@ export function UsageTable({ routes }: { routes: RouteUsage[] }): ReactElement {
   return (
     <Table
       lines={routes}
-      heads={[words.panel.requests, words.tokens, words.cost]}
-      cells={({ requests, tokens, cost }) => (
-        <>
-          <td>{format.count(requests)}</td>
-          <td>{format.tokens(tokens)}</td>
-          <td>{cost > 0 ? format.cost(cost) : '–'}</td>
-        </>
-      )}
+      columns={{
+        [words.panel.requests]: ({ requests }) => format.count(requests),
+        [words.tokens]: ({ tokens }) => format.tokens(tokens),
+        [words.cost]: ({ cost }) => (cost > 0 ? format.cost(cost) : '–'),
+      }}
     />
   )
 }

@@ -1,9 +1,9 @@
 // A map with fixed keys. Whatever else it holds is listed with it, to be renamed, changed or removed.
 
-import type { ReactElement, ReactNode } from 'react'
+import { type ReactElement, type ReactNode, useId } from 'react'
 import { useWords } from '../words/index.ts'
 import type { Cursor, Item } from './cursor.ts'
-import { isBranch, isExpression } from './draft.ts'
+import { isBranch, isError, isExpression } from './draft.ts'
 import { blurOnEnter, Problems, RawField } from './Field.tsx'
 
 interface Props<Key extends string> {
@@ -33,6 +33,7 @@ export function Group<const Key extends string>({ at, keys, children }: Props<Ke
 
 function Stray({ item }: { item: Item }): ReactElement {
   const words = useWords().settings
+  const problems = useId()
   // Renamed on leaving the box: half-way to "models", "model" would become a field and take the value with it.
   return (
     <fieldset className="ym-stray" aria-label={item.key}>
@@ -41,12 +42,15 @@ function Stray({ item }: { item: Item }): ReactElement {
         <input
           className="ym-input"
           spellCheck={false}
+          aria-invalid={item.at.findings.some(isError)}
+          aria-describedby={problems}
           defaultValue={item.key}
           onKeyDown={blurOnEnter}
           onBlur={({ target }) => item.rename(target.value)}
         />
       </label>
-      <RawField at={item.at} label={words.value} />
+      <RawField at={item.at.withoutFindings()} label={words.value} />
+      <Problems id={problems} findings={item.at.findings} />
     </fieldset>
   )
 }

@@ -85,7 +85,16 @@ function Price({ item }: ItemProps): ReactElement {
     <>
       <KeyField item={item} label={words.model} suggestions={models} />
       <Group at={item.at} keys={RATES}>
-        {(fields) => RATES.map((rate) => <NumberField key={rate} at={fields[rate]} label={words.limits.rates[rate]} />)}
+        {(fields) =>
+          RATES.map((rate) => (
+            <NumberField
+              key={rate}
+              at={fields[rate]}
+              label={words.limits.rates[rate]}
+              placeholder={rate.startsWith('cache') ? words.limits.asInput : undefined}
+            />
+          ))
+        }
       </Group>
     </>
   )

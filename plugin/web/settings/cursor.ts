@@ -34,6 +34,11 @@ export class Cursor {
     return this.findings.filter(({ trail: [step] }) => !step || (step.id === undefined && !shown.includes(step.key)))
   }
 
+  /** The same position, for a control whose problems are shown by another. */
+  withoutFindings(): Cursor {
+    return new Cursor(this.value, [], this.change)
+  }
+
   /** `undefined` removes the value. */
   set(value: Draft | undefined): void {
     this.change(() => value)

@@ -83,7 +83,9 @@ export class Editor implements Store<Edit> {
 
   /** Stores the draft in one write. Resolves to whether the host took it. */
   async save(): Promise<boolean> {
-    return !this.edit.touched || this.write(toJson(this.edit.draft))
+    if (!this.edit.touched) return true
+    // Someone else may have saved since `prepare`, while another row was being written.
+    return !inConflict(this.edit) && this.write(toJson(this.edit.draft))
   }
 
   reset(): Promise<boolean> {

@@ -80,6 +80,20 @@ test('in Chinese, a refused credential and the children that it failed are told 
   await textOf(region(page, '最近一批任务').getByRole('alert')).toMatch(/^1 个失败：.*\p{Script=Han}/u)
 })
 
+test('the timeline can be narrowed to the children that failed', async () => {
+  const stage = await start(pool)
+  const page = await stage.open()
+  await stage.order('fail', { provider: 'pb', status: 400, message: 'Malformed request' })
+  await stage.order('script', fanOut(2, 1))
+  await delegate(page)
+  await tab(page, 'Routes').click()
+  await button(page, '1 finished').waitFor()
+  await button(page, '1 failed').click()
+  expect(await page.locator('.ym-child summary').getAttribute('aria-label')).toMatch(/^task \d: Failed$/)
+  await button(page, '1 failed').click()
+  expect(await page.locator('.ym-child').count()).toBe(2)
+})
+
 test('the panel lists 200 children, and holds a stream only while it is open', async () => {
   const stage = await start({ ...pool, subagent: { maxActiveSubagents: 200 } })
   const page = await stage.open()

@@ -150,6 +150,7 @@ export const en = {
       add: 'Add price list',
     },
     price: { item: 'Price', add: 'Add model' },
+    asInput: 'As input',
     rates: { input: 'Input', output: 'Output', cacheRead: 'Cache read', cacheWrite: 'Cache write' },
     budgets: {
       title: 'Budgets',
@@ -194,6 +195,7 @@ export const en = {
     later: 'Later subagents',
     childStates: { running: 'Running', finished: 'Finished', failed: 'Failed', cancelled: 'Cancelled' },
     tally: (n: number, state: string): string => `${n} ${state.toLowerCase()}`,
+    onlyThese: 'Show only these',
     activities: { waiting: 'Waiting', running: 'Working', failed: 'Request failed' },
     legend: { waiting: 'Waiting', failed: 'Failed request', moved: 'Moved' },
     moved: (from: string, to: string): string => `Moved from ${from} to ${to}`,

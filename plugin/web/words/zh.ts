@@ -131,6 +131,7 @@ export const zh: Words = {
     maxWait: { label: '最长等待', hint: '整个模型池都不可用时，持续尝试的最长时间。' },
     prices: { title: '价格', hint: '每百万 Token 的价格，币种由你自定。', item: '价目表', add: '添加价目表' },
     price: { item: '价格', add: '添加模型' },
+    asInput: '同输入',
     rates: { input: '输入', output: '输出', cacheRead: '缓存读取', cacheWrite: '缓存写入' },
     budgets: {
       title: '预算',
@@ -175,6 +176,7 @@ export const zh: Words = {
     later: '下一批',
     childStates: { running: '运行中', finished: '已完成', failed: '失败', cancelled: '已取消' },
     tally: (n, state) => `${n} 个${state}`,
+    onlyThese: '只看这些',
     activities: { waiting: '等待', running: '运行', failed: '请求失败' },
     legend: { waiting: '等待', failed: '请求失败', moved: '切换路由' },
     moved: (from, to) => `从 ${from} 切换到 ${to}`,
