@@ -23,7 +23,9 @@ pub(crate) fn run(workspace: &Workspace, web: bool) -> Result<()> {
     }
     let template = Template::packed("headless")?;
     pool::show(&template)?;
-    routed::show(&template)
+    routed::show(&template)?;
+    println!("\nFor the settings page and the live panel, run {}.", style("cargo xtask demo --web").bold());
+    Ok(())
 }
 
 /// Opens a part of the demo with its title, what will happen, and the configuration that it runs on.

@@ -19,6 +19,7 @@ const PATCH: &str = "\
         provider: beta
         model: m
         reasoningEfforts: [high]
+        maxTokens: 16384
         fallbacks: [{ provider: gamma, model: m }]
 ";
 

@@ -1,6 +1,7 @@
 //! The settings page and the live panel: the host's web app, with a fan-out that any first message starts.
 
 use std::io;
+use std::time::Duration;
 
 use anyhow::Result;
 use console::style;
@@ -19,9 +20,11 @@ const TASKS: [&str; 12] = [
     "Read the changelog",
     "Profile the importer",
     "Compare the two parsers",
-    "Survey the feature flags",
-    "Draft the release notes",
+    "Find the flags",
+    "Count the TODOs",
 ];
+/// The tasks from this one on go through the routed tool.
+const FIRST_ROUTED: u32 = 10;
 const STEPS: usize = 6;
 const PATCH: &str = "\
 - id: subagent-default-model
@@ -57,7 +60,11 @@ pub(super) fn serve() -> Result<()> {
         ("beta", provider("sage", 1100, 1800)),
         ("gamma", provider("atlas", 800, 1500)),
     ])?;
-    let calls = (0..).zip(TASKS).map(|(task, label)| Call::delegate("subagent", task).with("description", label));
+    let call = |task| match task {
+        ..FIRST_ROUTED => Call::delegate("subagent", task),
+        _ => Call::delegate("routed_subagent", task).with("model", "quick").with("reasoning_effort", "low"),
+    };
+    let calls = (0..).zip(TASKS).map(|(task, label)| call(task).with("description", label));
     let fan_out = FanOut { calls: calls.collect(), steps: STEPS }.script();
     providers.script(move |request| {
         if request.provider == "beta" && request.step >= STEPS / 2 {
@@ -72,7 +79,11 @@ pub(super) fn serve() -> Result<()> {
     introduce("The web app", &plot, PATCH);
     println!("Open {}\n", style(&app.url).cyan().underlined());
     println!("  The panel:     send any message in a new session, then choose its Routes tab.");
-    println!("  The settings:  Plugins, then Yardmaster.\n\nPress Enter to stop.");
-    io::stdin().read_line(&mut String::new())?;
+    println!("  The settings:  Plugins, then Yardmaster. A new session runs the fan-out again on what you saved.");
+    println!("  As text:       send /routes, /routes check or /routes usage.\n\nPress Enter to stop.");
+    if io::stdin().read_line(&mut String::new())? == 0 {
+        // Started with no input, as in the background: nobody can press Enter.
+        app.host.wait_within(Duration::from_secs(24 * 3600))?;
+    }
     Ok(())
 }
