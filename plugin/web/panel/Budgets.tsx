@@ -38,7 +38,7 @@ function Budget({ budget, now }: { budget: BudgetStatus; now: number }): ReactEl
       </span>
       <meter value={fraction} aria-label={name[language]} />
       <span className="ym-hint">{words.used(format[unit](used), format[unit](limit))}</span>
-      <span className="ym-hint">{renewsAt !== null && words.resets(format.moment(renewsAt, now))}</span>
+      <span className="ym-hint">{renewsAt !== null && words.renews(format.moment(renewsAt, now))}</span>
     </li>
   )
 }

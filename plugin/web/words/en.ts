@@ -205,6 +205,7 @@ export const en = {
     waited: 'Total waiting',
     requests: 'Requests',
     spent: 'Spent',
+    renews: (time: string): string => `renews ${time}`,
     used: (used: string, limit: string): string => `${used} of ${limit}`,
     usage: 'Usage in all sessions',
     periods: { day: 'Today', week: 'This week', month: 'This month' },

@@ -186,6 +186,7 @@ export const zh: Words = {
     waited: '累计等待',
     requests: '请求数',
     spent: '已用尽',
+    renews: (time) => `${time} 重置`,
     used: (used, limit) => `已用 ${used} / ${limit}`,
     usage: '所有会话的用量',
     periods: { day: '今天', week: '本周', month: '本月' },
