@@ -83,7 +83,8 @@ fn bundle(workspace: &Workspace) -> Result<()> {
     Ok(sh.copy_file(BOUND_WASM, "dist/core.wasm")?)
 }
 
-fn esbuild(workspace: &Workspace) -> Cmd<'_> {
+/// The bundler, with what every bundle has in common.
+pub(crate) fn esbuild(workspace: &Workspace) -> Cmd<'_> {
     workspace.npm_tool("esbuild").args([
         "--bundle",
         "--external:@deepseek-ai/*",

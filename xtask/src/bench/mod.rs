@@ -1,8 +1,12 @@
 //! The measurements of docs/performance.md. Figures go to standard output as Markdown, progress to standard error.
 
+mod boundary;
 mod chart;
 mod fan_out;
+mod interfaces;
 mod scenario;
+mod script;
+mod setup;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -18,6 +22,8 @@ pub(crate) struct Args {
     sections: Vec<Section>,
     #[command(flatten)]
     fan_out: fan_out::Args,
+    #[command(flatten)]
+    interfaces: interfaces::Args,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -28,6 +34,12 @@ enum Section {
     Sim,
     /// The core, natively
     Core,
+    /// A request's time and memory, through the WebAssembly boundary
+    Boundary,
+    /// What the plugin adds to the host's start-up and to its first delegation
+    StartUp,
+    /// Dispatch, the tool, saves and /routes in a running host
+    Interfaces,
 }
 
 pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<()> {
@@ -39,6 +51,9 @@ pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<()> {
             Section::FanOut => fan_out::run(workspace, &args.fan_out)?,
             Section::Sim => cmd!(sh, "cargo run --quiet --release --package yardmaster-sim").run()?,
             Section::Core => cmd!(sh, "cargo bench --quiet --package yardmaster-core").run()?,
+            Section::Boundary => boundary::run(workspace)?,
+            Section::StartUp => interfaces::cold(workspace, &args.interfaces)?,
+            Section::Interfaces => interfaces::warm(workspace, &args.interfaces)?,
         }
     }
     Ok(())
