@@ -1,0 +1,46 @@
+//! Prints the comparison of every kind of traffic as Markdown.
+
+use clap::Parser;
+use comfy_table::{Table, presets::ASCII_MARKDOWN};
+use yardmaster_sim::{Comparison, Scale, geometric_mean, kinds};
+
+#[derive(Parser)]
+struct Args {
+    /// The first seed. Tune on seeds below the default, and report on the default
+    #[arg(long, default_value_t = 1000)]
+    from: u64,
+    /// How many seeds
+    #[arg(long, default_value_t = 101, value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: u64,
+    /// The pool's strategy
+    #[arg(long, default_value = "adaptive", value_parser = ["adaptive", "round-robin", "random", "priority"])]
+    strategy: String,
+}
+
+fn main() {
+    let Args { from, seeds, strategy } = Args::parse();
+    let compare = |kind| (Comparison::of(&kind, &strategy, from..from + seeds), kind);
+    let results: Vec<_> = kinds().into_iter().map(compare).collect();
+
+    let header = ["traffic", "untroubled", "baseline", &strategy, "sooner", "children lost", "moves", "abandoned"];
+    let rows = results.iter().map(|(it, kind)| {
+        [
+            format!("{:?}, {}", kind.scale, kind.name),
+            format!("{:.1} s", it.untroubled),
+            format!("{:.1} s", it.baseline),
+            format!("{:.1} s", it.time),
+            format!("{:.2}×", it.speed_up()),
+            format!("{:.1} → {:.1}", it.baseline_lost, it.lost),
+            format!("{:.0} → {:.0}", it.baseline_moves, it.moves),
+            format!("{:.2}%", 100.0 * it.abandoned),
+        ]
+    });
+    println!("{}\n", Table::new().load_preset(ASCII_MARKDOWN).set_header(header).add_rows(rows));
+
+    for (name, scale) in [("all", None), ("short", Some(Scale::Short)), ("long", Some(Scale::Long))] {
+        let troubled = results.iter().filter(|(_, kind)| kind.is_troubled() && scale.is_none_or(|it| it == kind.scale));
+        let sooner = geometric_mean(troubled.clone().map(|(it, _)| it.speed_up()));
+        let ceiling = geometric_mean(troubled.map(|(it, _)| it.baseline / it.untroubled));
+        println!("Troubled, {name}: {sooner:.2}× sooner; removing the trouble itself would give {ceiling:.2}×");
+    }
+}

@@ -1,0 +1,93 @@
+//! How a provider treats one request.
+
+use std::{ops::Range, time::Duration};
+
+use fastrand::Rng;
+use yardmaster_core::Failure;
+
+use crate::{chance::Spread, work::Step};
+
+/// How long the host, and by default the plugin, waits on a silent stream.
+const SILENCE: Duration = Duration::from_secs(300);
+const LONGEST_THINKING: f64 = 90.0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Provider {
+    /// Seconds to the first token of the median step, with its prompt cached.
+    pub(crate) first_token: f64,
+    /// How that differs between two tries of one step.
+    pub(crate) noise: Spread,
+    pub(crate) written_per_second: f64,
+    /// Of prompt tokens that are not cached.
+    pub(crate) read_per_second: f64,
+    /// The time that a refusal takes.
+    pub(crate) round_trip: Duration,
+    /// Each lasts for a range of seconds.
+    pub(crate) troubles: Vec<(Range<f64>, Trouble)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Trouble {
+    /// Answers 503.
+    Down,
+    /// Answers 429.
+    Throttling,
+    PlanSpent,
+    /// Answers 429 beyond so many requests at once.
+    Cap(usize),
+    /// Cuts this share of its streams half-way.
+    Cuts(f64),
+    /// Takes so many times as long.
+    Slow(f64),
+    /// This share of requests waits so many seconds more for the first token.
+    Tail(f64, f64),
+    /// This share of requests is accepted and never answered.
+    Hangs(f64),
+}
+
+/// What becomes of a request, in time from when it was sent.
+#[derive(Debug)]
+pub(crate) struct Fate {
+    /// Whether it counts against a [`Trouble::Cap`] meanwhile.
+    pub(crate) accepted: bool,
+    pub(crate) first_token: Option<Duration>,
+    pub(crate) end: Duration,
+    pub(crate) failure: Option<Failure>,
+}
+
+impl Provider {
+    /// The fate of a step with so many `uncached` tokens, sent while it is `serving` so many others.
+    pub(crate) fn take(&self, step: Step, uncached: u32, serving: usize, now: Duration, rng: &mut Rng) -> Fate {
+        let thinking = (self.first_token * step.difficulty * self.noise.draw(rng)).min(LONGEST_THINKING);
+        let mut first = thinking + f64::from(uncached) / self.read_per_second;
+        let mut stream = f64::from(step.answer) / self.written_per_second;
+        let mut failure = None;
+        for (_, trouble) in self.troubles.iter().filter(|(seconds, _)| seconds.contains(&now.as_secs_f64())) {
+            match *trouble {
+                Trouble::Down => return self.refusal("SERVER", "503 Service unavailable"),
+                Trouble::Throttling => return self.refusal("RATE_LIMIT", "429 Rate limit reached"),
+                Trouble::PlanSpent => {
+                    return self.refusal("RATE_LIMIT", "429 You have reached your weekly usage limit");
+                }
+                Trouble::Cap(most) if serving >= most => return self.refusal("RATE_LIMIT", "429 Too many requests"),
+                Trouble::Hangs(share) if rng.f64() < share => {
+                    let failure = Some(Failure::new("TIMEOUT", "The stream was idle for too long"));
+                    return Fate { accepted: true, first_token: None, end: SILENCE, failure };
+                }
+                Trouble::Cuts(share) if rng.f64() < share => {
+                    stream /= 2.0;
+                    failure = Some(Failure::new("TRANSPORT", "The connection was closed"));
+                }
+                Trouble::Tail(share, wait) if rng.f64() < share => first += wait,
+                Trouble::Slow(factor) => (first, stream) = (first * factor, stream * factor),
+                Trouble::Cap(_) | Trouble::Hangs(_) | Trouble::Cuts(_) | Trouble::Tail(..) => {}
+            }
+        }
+        let [first_token, end] = [first, first + stream].map(Duration::from_secs_f64);
+        Fate { accepted: true, first_token: Some(first_token), end, failure }
+    }
+
+    fn refusal(&self, code: &str, message: &str) -> Fate {
+        Fate { accepted: false, first_token: None, end: self.round_trip, failure: Some(Failure::new(code, message)) }
+    }
+}
