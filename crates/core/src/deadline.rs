@@ -6,6 +6,9 @@
 //!
 //! Early samples are the fast ones, since the slow have not arrived yet. So the deadline is worked out
 //! again each time it is about to pass: by then every request as old as this one has had its say.
+//!
+//! No bound can tell a stall from a step that is simply hard; only trying again can. A step that is as slow
+//! the second time was abandoned in vain, and from then on steps are given longer than that one needed.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -13,7 +16,7 @@ use crate::{prompt::Size, time::seconds};
 
 pub(crate) const SHORTEST: Duration = Duration::from_secs(2);
 /// How often one step may be abandoned.
-pub(crate) const MOST_ABANDONS: u32 = 2;
+pub(crate) const MOST_ABANDONS: usize = 2;
 
 const WINDOW: usize = 96;
 const ENOUGH: usize = 5;
@@ -21,6 +24,7 @@ const ENOUGH: usize = 5;
 const SPREADS: f64 = 3.1;
 const LEAST_SPREAD: f64 = 0.25;
 const TAIL_MARGIN: f64 = 1.5;
+const HARDEST_MARGIN: f64 = 2.0;
 /// A pessimistic rate at which providers read tokens that they have not cached.
 const SLOW_READING_PER_SECOND: f64 = 1500.0;
 
@@ -36,6 +40,10 @@ impl Samples {
         self.0.push_back((size, first_token.as_secs_f64().max(0.001)));
     }
 
+    fn bound(&self, size: Size) -> Option<f64> {
+        bound(self.alike(size)).or_else(|| bound(self.stretched(size)))
+    }
+
     /// What each sample of about this size, or larger, suggests for this request.
     fn alike(&self, size: Size) -> Vec<f64> {
         let alike = self.0.iter().filter(|(sample, _)| size.is_within_reach_of(*sample));
@@ -49,15 +57,33 @@ impl Samples {
     }
 }
 
-/// The deadline for a request of `size`, from its route's `own` samples or, lacking enough, its `peers`'.
-pub(crate) fn learned(size: Size, own: &Samples, peers: &Samples) -> Option<Duration> {
-    let borrowed = || {
-        let bound = bound(peers.alike(size)).or_else(|| bound(peers.stretched(size)))?;
+/// What all the entries of one effort have shown.
+#[derive(Debug, Default)]
+pub(crate) struct Peers {
+    samples: Samples,
+    /// The seconds that the hardest step abandoned in vain needed. Each abandon that pays halves it.
+    hardest: f64,
+}
+
+impl Peers {
+    /// Notes a first token, of a step that may have been `abandoned` after some time before.
+    pub(crate) fn add(&mut self, size: Size, first_token: Duration, abandoned: Option<Duration>) {
+        self.samples.add(size, first_token);
+        if let Some(abandoned) = abandoned {
+            let thinking = first_token.as_secs_f64() - size.uncached / SLOW_READING_PER_SECOND;
+            let paid = thinking < abandoned.as_secs_f64() / 2.0;
+            self.hardest = if paid { self.hardest / 2.0 } else { self.hardest.max(first_token.as_secs_f64()) };
+        }
+    }
+
+    /// The deadline for a request of `size`, from its route's `own` samples or, lacking enough, from these.
+    pub(crate) fn deadline(&self, size: Size, own: &Samples) -> Option<Duration> {
         // Even one sample of its own shows that a route is slower than its peers.
-        Some(own.stretched(size).into_iter().map(|time| 4.0 * time).fold(bound, f64::max))
-    };
-    let deadline = bound(own.alike(size)).or_else(|| bound(own.stretched(size))).or_else(borrowed)?;
-    Some(seconds(deadline).max(SHORTEST))
+        let borrowed =
+            || Some(own.stretched(size).iter().map(|time| 4.0 * time).fold(self.samples.bound(size)?, f64::max));
+        let deadline = own.bound(size).or_else(borrowed)?.max(HARDEST_MARGIN * self.hardest);
+        Some(seconds(deadline).max(SHORTEST))
+    }
 }
 
 fn bound(mut times: Vec<f64>) -> Option<f64> {
@@ -88,26 +114,39 @@ mod tests {
         samples
     }
 
+    fn learned(size: Size, own: &Samples, samples: Samples) -> Option<Duration> {
+        Peers { samples, hardest: 0.0 }.deadline(size, own)
+    }
+
+    #[test]
+    fn a_step_abandoned_in_vain_lengthens_the_deadline_until_abandoning_pays_again() {
+        let (own, mut peers) = (samples([1.0; 50]), Peers::default());
+        peers.add(SMALL, seconds(30.0), Some(seconds(3.0)));
+        assert_eq!(peers.deadline(SMALL, &own), Some(seconds(60.0)));
+        peers.add(SMALL, seconds(1.0), Some(seconds(60.0)));
+        assert_eq!(peers.deadline(SMALL, &own), Some(seconds(30.0)));
+    }
+
     #[test]
     fn there_is_no_deadline_without_evidence_and_none_under_two_seconds() {
-        assert_eq!(learned(SMALL, &samples([]), &samples([0.1; 4])), None);
-        assert_eq!(learned(SMALL, &samples([]), &samples([0.1; 5])), Some(SHORTEST));
+        assert_eq!(learned(SMALL, &samples([]), samples([0.1; 4])), None);
+        assert_eq!(learned(SMALL, &samples([]), samples([0.1; 5])), Some(SHORTEST));
     }
 
     #[test]
     fn one_slow_answer_of_its_own_outweighs_fast_peers() {
-        assert!(learned(SMALL, &samples([20.0]), &samples([0.5; 50])).unwrap() > seconds(40.0));
+        assert!(learned(SMALL, &samples([20.0]), samples([0.5; 50])).unwrap() > seconds(40.0));
     }
 
     #[test]
     fn a_much_larger_prompt_is_given_time_to_be_read() {
         let large = Size { tokens: 150_000.0, uncached: 150_000.0 };
-        assert!(learned(large, &samples([0.5; 50]), &samples([])).unwrap() > seconds(60.0));
+        assert!(learned(large, &samples([0.5; 50]), samples([])).unwrap() > seconds(60.0));
     }
 
     #[test]
     fn a_second_mode_of_slow_answers_is_not_cut_once_it_has_been_seen() {
         let times = (0..90).map(|nth| if nth % 30 == 0 { 40.0 } else { 1.0 });
-        assert!(learned(SMALL, &samples(times), &samples([])).unwrap() > seconds(40.0));
+        assert!(learned(SMALL, &samples(times), samples([])).unwrap() > seconds(40.0));
     }
 }

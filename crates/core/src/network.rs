@@ -3,7 +3,7 @@
 //! Each fact is kept where it belongs: limits with the provider, health with the route, and speed with
 //! the lane, which is a route at one effort.
 
-use std::{collections::BTreeSet, ops};
+use std::{collections::BTreeSet, ops, time::Duration};
 
 use crate::{
     IndexMap,
@@ -14,6 +14,7 @@ use crate::{
     protocol::{ModelFacts, Ticket},
     route::{Id, Route, Selection},
     speed::Speed,
+    time::Instant,
 };
 
 #[derive(Debug, Default)]
@@ -52,7 +53,9 @@ pub(crate) struct Lane {
     pub(crate) speed: Speed,
     pub(crate) first_tokens: Samples,
     /// The longest that a request was given in vain since this lane last made progress.
-    pub(crate) outlasted: std::time::Duration,
+    pub(crate) outlasted: Duration,
+    /// When the newest request that has made progress was sent.
+    pub(crate) served: Instant,
     /// Children whose next request goes here.
     pub(crate) residents: u32,
 }
@@ -135,7 +138,8 @@ impl Network {
                 route,
                 speed: Speed::default(),
                 first_tokens: Samples::default(),
-                outlasted: std::time::Duration::ZERO,
+                outlasted: Duration::ZERO,
+                served: Instant::default(),
                 residents: 0,
             };
             self.lanes.insert_full(selection.clone(), lane).0

@@ -10,12 +10,18 @@ use crate::{
 };
 
 const BYTES_PER_TOKEN: f64 = 4.0;
+const READING_PER_SECOND: f64 = 5000.0;
 /// How long most providers keep an unused prompt cache.
 const CACHE_LIFE: Duration = Duration::from_secs(5 * 60);
 
 /// A rough count of the tokens in so many bytes of text.
 pub(crate) fn tokens_in(bytes: u64) -> f64 {
     real(bytes) / BYTES_PER_TOKEN
+}
+
+/// The seconds that a provider usually needs for so many tokens that it has not cached.
+pub(crate) fn reading_time(tokens: f64) -> f64 {
+    tokens / READING_PER_SECOND
 }
 
 /// What a route has to read for a request.

@@ -144,8 +144,8 @@ pub fn kinds() -> Vec<Kind> {
         short("one is 6 times slower").one(ALWAYS, Slow(6.0)),
         short("1 in 20 waits 20 s").each(ALWAYS, [Tail(0.05, 20.0); 3]),
         short("one hangs").one(ALWAYS, Hangs(1.0)),
-        short("all refuse for 20 s").each(0.0..20.0, [Throttling; 3]),
-        long("one is down for 5 min").one(60.0..360.0, Down),
+        short("all refuse for about 20 s").each(0.0..20.0, [Throttling; 3]),
+        long("one is down for about 5 min").one(60.0..360.0, Down),
         long("one plan runs out").one(120.0..f64::INFINITY, PlanSpent),
         long("one cuts a third of its streams").one(ALWAYS, Cuts(0.33)),
         long("caps of 2, 3 and 5").each(ALWAYS, [2, 3, 5].map(Cap)),
@@ -157,6 +157,6 @@ pub fn kinds() -> Vec<Kind> {
         long("1 in 20 waits 2 min").each(ALWAYS, [Tail(0.05, 120.0); 3]),
         long("1 in 20 hangs").each(ALWAYS, [Hangs(0.05); 3]),
         long("one starts to hang").one(60.0..f64::INFINITY, Hangs(1.0)),
-        long("all refuse for 45 s").each(200.0..245.0, [Throttling; 3]),
+        long("all refuse for about 45 s").each(200.0..245.0, [Throttling; 3]),
     ]
 }

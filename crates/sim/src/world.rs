@@ -54,6 +54,8 @@ struct Child {
 struct World<'a, R> {
     kind: &'a Kind,
     seed: u64,
+    /// How fast troubles come and go under this seed, so that no router's back-off is in step with them by luck.
+    pace: f64,
     router: R,
     children: Vec<Child>,
     delegated: usize,
@@ -66,7 +68,17 @@ pub(crate) fn run(kind: &Kind, router: impl Router, seed: u64) -> Run {
     let child = |index| Child { steps: kind.work.steps_of(index, seed), ..Child::default() };
     let children = (0..kind.work.children).map(child).collect();
     let (now, agenda) = (Duration::ZERO, BTreeMap::new());
-    let mut world = World { kind, seed, router, children, delegated: 0, agenda, now, run: Run::default() };
+    let mut world = World {
+        kind,
+        seed,
+        pace: 0.75 + 0.5 * rng((seed, "pace")).f64(),
+        router,
+        children,
+        delegated: 0,
+        agenda,
+        now,
+        run: Run::default(),
+    };
     for at in std::iter::successors(Some(LAUNCH), |at| Some(*at + LAUNCH)).take(kind.work.at_once) {
         world.delegate(at);
     }
@@ -131,7 +143,8 @@ impl<R: Router> World<'_, R> {
         let warm = child.cached.get(&provider).filter(|(_, read)| now < *read + CACHE_LIFE);
         let cached = warm.map_or(self.kind.work.shared_prompt, |(tokens, _)| *tokens);
         let mut rng = rng((self.seed, "try", index, child.done, child.tries));
-        let fate = self.kind.providers[provider].take(step, step.prompt - cached, serving, now, &mut rng);
+        let fate =
+            self.kind.providers[provider].take(step, step.prompt - cached, serving, now.mul_f64(self.pace), &mut rng);
         child.tries += u32::from(fate.accepted);
         child.served = fate.accepted.then_some((provider, cached));
         self.run.requests += 1;

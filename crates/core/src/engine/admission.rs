@@ -56,7 +56,7 @@ impl Engine {
             search: Search { ticket, began: now, first, luck, ..Search::default() },
             waiting_since: now,
             failed: None,
-            abandons: 0,
+            abandoned: Vec::new(),
             refusals: 0,
         });
         (request.standing, request.open) = (standing, true);
@@ -212,23 +212,23 @@ impl Engine {
         let child = &self.children[&request.child];
         let pool = self.latitude(request, child);
         let silence = pool.map(|_| self.silence_at(slot.lane));
-        let watched =
-            pool.is_some_and(|pool| pool.strategy == Strategy::Adaptive) && request.abandons < deadline::MOST_ABANDONS;
+        let watched = pool.is_some_and(|pool| pool.strategy == Strategy::Adaptive)
+            && request.abandoned.len() < deadline::MOST_ABANDONS;
+        let first_look = watched.then(|| now + deadline::SHORTEST.max(2 * lane.outlasted));
         let attempt = Attempt {
             slot,
             sent: now,
             waited: slot.taken - request.waiting_since,
             size: child.history.size_on(lane.route, now),
             first_progress: None,
-            patience: watched.then(|| deadline::SHORTEST.max(2 * lane.outlasted)),
-            cut: false,
+            cut: None,
         };
         let (id, is_step, route) =
             (request.child.clone(), request.purpose.is_none(), self.network.route_of(slot.lane).clone());
         if is_step {
             self.child_mut(&id).trace.begin(Activity::Running, Some(&route), || None, now);
         }
-        self.timers.set(Timer::Request(ticket), attempt.patience.map(|patience| now + patience));
+        self.timers.set(Timer::Request(ticket), first_look);
         let request = self.request_mut(ticket);
         (request.state, request.search.first) = (State::Sent(attempt), false);
         self.order(ticket, Order::Send { silence_ms: silence.map(millis) });

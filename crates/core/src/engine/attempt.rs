@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use super::{
     Engine, Timer,
-    request::{Attempt, State},
+    request::{Attempt, Cut, State},
 };
 use crate::{
     config::Strategy,
-    deadline,
     failure::{Failure, Fault, Kind},
     network::RouteId,
-    prompt::tokens_in,
+    prompt::{reading_time, tokens_in},
     protocol::{Order, Outcome, Settlement, Ticket, Usage},
     real,
     spend::Ending,
@@ -34,7 +33,9 @@ impl Engine {
     fn note_progress(&mut self, ticket: Ticket) {
         let now = self.now;
         let attempt = self.requests.get_mut(&ticket).and_then(|request| request.attempt_mut());
-        let Some(attempt) = attempt.filter(|attempt| attempt.first_progress.is_none() && !attempt.cut) else { return };
+        let Some(attempt) = attempt.filter(|attempt| attempt.first_progress.is_none() && attempt.cut.is_none()) else {
+            return;
+        };
         attempt.first_progress = Some(now);
         let (lane, sent, size) = (attempt.slot.lane, attempt.sent, attempt.size);
         self.timers.set(Timer::Request(ticket), None);
@@ -49,7 +50,11 @@ impl Engine {
             return;
         }
         if self.pool_of(&self.children[&request.child]).is_some_and(|pool| pool.strategy == Strategy::Adaptive) {
-            self.peers.entry(self.network.selection(lane).reasoning_effort.clone()).or_default().add(size, now - sent);
+            self.peers.entry(self.network.selection(lane).reasoning_effort.clone()).or_default().add(
+                size,
+                now - sent,
+                request.abandoned.last().copied(),
+            );
         }
         let lane = &mut self.network[lane];
         if lane.speed.is_stale(self.usual_answer.unwrap_or(0.0), sent) {
@@ -57,14 +62,14 @@ impl Engine {
         }
         lane.speed.progressed(now - sent, now);
         lane.first_tokens.add(size, now - sent);
-        lane.outlasted = Duration::ZERO;
+        (lane.outlasted, lane.served) = (Duration::ZERO, lane.served.max(sent));
     }
 
     /// Notes that an attempt has gone without progress for as long as its [`Order::Send`] allowed.
     pub fn silent(&mut self, ticket: Ticket) {
         if let Some(State::Sent(attempt)) = self.requests.get(&ticket).map(|request| &request.state) {
             let silence = Text::span(self.silence_at(attempt.slot.lane));
-            self.cut(ticket, format!("the stream made no progress for {silence} (silenceTimeoutMs)"));
+            self.cut(ticket, Cut::Silent, format!("the stream made no progress for {silence} (silenceTimeoutMs)"));
         }
     }
 
@@ -74,10 +79,14 @@ impl Engine {
         let State::Sent(attempt) = &request.state else { return };
         let (lane, elapsed) = (attempt.slot.lane, self.now - attempt.sent);
         let peers = self.peers.get(&self.network.selection(lane).reasoning_effort);
-        let deadline = peers.and_then(|peers| deadline::learned(attempt.size, &self.network[lane].first_tokens, peers));
+        let deadline = peers.and_then(|peers| peers.deadline(attempt.size, &self.network[lane].first_tokens));
         if deadline.is_some_and(|deadline| elapsed >= deadline) {
-            self.request_mut(ticket).abandons += 1;
-            self.cut(ticket, format!("no first token came in {}, far longer than usual", Text::span(elapsed)));
+            self.request_mut(ticket).abandoned.push(elapsed);
+            self.cut(
+                ticket,
+                Cut::Late,
+                format!("no first token came in {}, far longer than usual", Text::span(elapsed)),
+            );
         } else {
             // More samples may bring the deadline forward.
             let again = elapsed.mul_f64(1.25);
@@ -86,8 +95,9 @@ impl Engine {
         }
     }
 
-    fn cut(&mut self, ticket: Ticket, why: String) {
-        if self.request_mut(ticket).attempt_mut().is_some_and(|attempt| !std::mem::replace(&mut attempt.cut, true)) {
+    fn cut(&mut self, ticket: Ticket, cut: Cut, why: String) {
+        if let Some(attempt) = self.request_mut(ticket).attempt_mut().filter(|attempt| attempt.cut.is_none()) {
+            attempt.cut = Some(cut);
             self.timers.set(Timer::Request(ticket), None);
             self.order(ticket, Order::Cut { failure: Failure::new("TIMEOUT", why) });
         }
@@ -123,7 +133,7 @@ impl Engine {
         let ending = match outcome {
             Outcome::Answered => Ending::Answered,
             Outcome::Cancelled => Ending::Cancelled,
-            Outcome::Failed(_) if attempt.cut => Ending::Abandoned,
+            Outcome::Failed(_) if attempt.cut.is_some() => Ending::Abandoned,
             Outcome::Failed(_) => Ending::Failed,
         };
         self.record(ticket, &attempt, ending, usage.ok_or(streamed), fault.as_ref());
@@ -161,12 +171,12 @@ impl Engine {
         child.setback = Some(setback);
         child.trace.fail(&name, fault.summary(), attempt.sent, now);
 
-        let crowded_out = self.blame(attempt, fault);
+        let (second_chance, crowded_out) = (self.deserves_second_chance(ticket, attempt), self.blame(attempt, fault));
         let luck = self.rng.u64(..);
         let request = self.request_mut(ticket);
         request.refusals += u32::from(crowded_out);
         request.search.refused = crowded_out && request.refusals <= MOST_REFUSALS;
-        if !request.search.refused {
+        if !(request.search.refused || second_chance) {
             request.search.tried.push(route);
         }
         (request.open, request.waiting_since, request.failed, request.search.luck) =
@@ -178,6 +188,17 @@ impl Engine {
             self.order(ticket, Order::Defer);
         }
         switches
+    }
+
+    /// Whether a step that was late is better tried again where its prompt is cached than anywhere else.
+    fn deserves_second_chance(&self, ticket: Ticket, attempt: &Attempt) -> bool {
+        let (request, lane) = (&self.requests[&ticket], &self.network[attempt.slot.lane]);
+        let cache = self.children[&request.child].history.cache(self.now).filter(|(route, _)| *route == lane.route);
+        // The route has served a later request, or being wrong about it costs less than leaving it.
+        let worth_it = |(_, tokens)| {
+            lane.served > attempt.sent || reading_time(tokens) > (self.now - attempt.sent).as_secs_f64() * 0.5
+        };
+        attempt.cut == Some(Cut::Late) && request.abandoned.len() == 1 && cache.is_some_and(worth_it)
     }
 
     /// Holds a fault against its route or its provider, and says whether it was only for lack of room.
@@ -195,7 +216,7 @@ impl Engine {
             Kind::Passing | Kind::Other => self.network[lane].speed.failed(now),
             Kind::PlanSpent | Kind::Credential => {}
         }
-        if attempt.cut && attempt.first_progress.is_none() {
+        if attempt.cut.is_some() && attempt.first_progress.is_none() {
             let lane = &mut self.network[lane];
             lane.speed.abandoned(now - attempt.sent, now);
             lane.outlasted = lane.outlasted.max(now - attempt.sent);

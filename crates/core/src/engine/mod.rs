@@ -29,7 +29,7 @@ pub use self::{
     command::{Command, CommandReply, HostFacts},
 };
 use crate::{
-    deadline::Samples,
+    deadline::Peers,
     network::{Network, ProviderId},
     pool::Rotation,
     protocol::{Effect, Order, Outbox, Ticket},
@@ -48,8 +48,8 @@ pub struct Engine {
     network: Network,
     spend: Spend,
     rotation: Rotation,
-    /// First-token times of the adaptive pool by effort, for routes with too few of their own.
-    peers: FxHashMap<Option<Id>, Samples>,
+    /// First-token times of the adaptive pool, by effort.
+    peers: FxHashMap<Option<Id>, Peers>,
     /// The moving mean length of an answer, in tokens.
     usual_answer: Option<f64>,
 

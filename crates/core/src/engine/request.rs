@@ -39,7 +39,8 @@ pub(super) struct Request {
     pub(super) waiting_since: Instant,
     /// Why its last attempt failed.
     pub(super) failed: Option<Text>,
-    pub(super) abandons: u32,
+    /// How long each attempt that was abandoned for being late had been given.
+    pub(super) abandoned: Vec<Duration>,
     pub(super) refusals: u32,
 }
 
@@ -88,9 +89,16 @@ pub(super) struct Attempt {
     pub(super) waited: Duration,
     pub(super) size: Size,
     pub(super) first_progress: Option<Instant>,
-    /// The least time to give it, if it may be abandoned for being late.
-    pub(super) patience: Option<Duration>,
-    pub(super) cut: bool,
+    pub(super) cut: Option<Cut>,
+}
+
+/// Why the engine hung up on an attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cut {
+    /// It reached `silenceTimeoutMs`.
+    Silent,
+    /// It passed its learned deadline.
+    Late,
 }
 
 impl Search {

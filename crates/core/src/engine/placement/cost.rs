@@ -8,14 +8,12 @@
 //! says otherwise, so that noise moves nobody and an unknown route gets tried.
 
 use super::{Candidate, Seeker};
-use crate::{config::Strategy, network::LaneId, speed::Range};
+use crate::{config::Strategy, network::LaneId, prompt::reading_time, speed::Range};
 
 /// The steps over which a faster route has to pay back a move.
 const HORIZON: f64 = 3.0;
 /// A queue that is long now tends to be long at the next step too.
 const WAIT_WEIGHT: f64 = 2.0;
-/// The usual rate at which providers read tokens that they have not cached.
-const READING_PER_SECOND: f64 = 5000.0;
 /// What a move must save beyond its time, in steps, since uncached tokens also cost money.
 const MOVE_MARGIN: f64 = 0.75;
 /// How much dearer the busiest route looks to a child with no cache, so that unknown limits are met late.
@@ -74,7 +72,7 @@ impl Seeker<'_> {
             };
             let wait = if candidate.room { 0.0 } else { wait().max(0.001) };
             let leaving = match cache {
-                Some((route, tokens)) if route != lane.route => tokens / READING_PER_SECOND + MOVE_MARGIN * usual,
+                Some((route, tokens)) if route != lane.route => reading_time(tokens) + MOVE_MARGIN * usual,
                 _ => 0.0,
             };
             let handicap = if self.is_forgotten(candidate.entry.lane) { 1.0 } else { lane.speed.handicap() };
