@@ -24,7 +24,7 @@ const ENOUGH: usize = 5;
 const SPREADS: f64 = 3.1;
 const LEAST_SPREAD: f64 = 0.25;
 const TAIL_MARGIN: f64 = 1.5;
-const HARDEST_MARGIN: f64 = 2.0;
+const HARDEST_MARGIN: f64 = 3.0;
 /// A pessimistic rate at which providers read tokens that they have not cached.
 const SLOW_READING_PER_SECOND: f64 = 1500.0;
 
@@ -122,9 +122,9 @@ mod tests {
     fn a_step_abandoned_in_vain_lengthens_the_deadline_until_abandoning_pays_again() {
         let (own, mut peers) = (samples([1.0; 50]), Peers::default());
         peers.add(SMALL, seconds(30.0), Some(seconds(3.0)));
-        assert_eq!(peers.deadline(SMALL, &own), Some(seconds(60.0)));
-        peers.add(SMALL, seconds(1.0), Some(seconds(60.0)));
-        assert_eq!(peers.deadline(SMALL, &own), Some(seconds(30.0)));
+        assert_eq!(peers.deadline(SMALL, &own), Some(seconds(90.0)));
+        peers.add(SMALL, seconds(1.0), Some(seconds(90.0)));
+        assert_eq!(peers.deadline(SMALL, &own), Some(seconds(45.0)));
     }
 
     #[test]

@@ -18,8 +18,8 @@ const LONGEST_REST: Duration = Duration::from_secs(60);
 const ACCOUNT_REST: Duration = Duration::from_secs(5 * 60);
 /// Stated resets can be wrong, and plans get topped up.
 const LONGEST_STATED_REST: Duration = Duration::from_secs(15 * 60);
-/// How often a pool that is wholly out may probe a route ahead of its time.
-const EARLY_PROBE_GAP: Duration = Duration::from_secs(5);
+/// How often a pool that is wholly out may try an account ahead of its time.
+const ACCOUNT_PROBE_GAP: Duration = Duration::from_secs(5);
 const SHORTEST_PROBE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Default)]
@@ -41,6 +41,21 @@ pub(crate) struct Rest {
     /// How long a probe must last to pass without progress, so that a slow thinker holds nobody up.
     probe_length: Duration,
     probe_sent: Option<Instant>,
+}
+
+impl Rest {
+    fn is_of_account(&self) -> bool {
+        matches!(self.fault.kind, Kind::PlanSpent | Kind::Credential)
+    }
+
+    fn is_open_ended(&self) -> bool {
+        !self.is_of_account() && self.fault.resets_at.is_none()
+    }
+
+    /// When the route was last tried.
+    pub(crate) fn last_tried(&self) -> Instant {
+        self.probe_sent.unwrap_or(self.began)
+    }
 }
 
 /// What a route can take now.
@@ -70,15 +85,22 @@ impl Health {
         }
     }
 
-    /// When a request with nowhere else to go may probe before the rest is over.
+    /// Whether a new child with nowhere else to go may probe a spent plan or a refused key before its rest is over.
     ///
-    /// An account is only mended by its owner, whose next act is to start a `new_child`.
-    pub(crate) fn early_probe(&self, now: Instant, new_child: bool) -> Option<Instant> {
-        let rest = self.rest.as_ref().filter(|rest| rest.probe_sent.is_none())?;
-        let at = rest.began + EARLY_PROBE_GAP;
-        match rest.fault.kind {
-            Kind::PlanSpent | Kind::Credential => Some(at).filter(|at| new_child && *at <= now),
-            _ => Some(at).filter(|_| rest.fault.resets_at.is_none()),
+    /// An account is only mended by its owner, whose next act is to start a child.
+    pub(crate) fn may_be_mended(&self, now: Instant) -> bool {
+        self.rest.as_ref().is_some_and(|rest| rest.is_of_account() && rest.began + ACCOUNT_PROBE_GAP <= now)
+    }
+
+    /// The rest, if its length is only a guess.
+    pub(crate) fn open_ended_rest(&self) -> Option<&Rest> {
+        self.rest.as_ref().filter(|rest| rest.is_open_ended())
+    }
+
+    /// Ends a rest whose length was only a guess, so that the route is probed.
+    pub(crate) fn hasten(&mut self, now: Instant) {
+        if let Some(rest) = self.rest.as_mut().filter(|rest| rest.is_open_ended()) {
+            rest.until = rest.until.min(now);
         }
     }
 
@@ -201,13 +223,17 @@ mod tests {
     }
 
     #[test]
-    fn only_a_new_child_probes_a_spent_plan_early_and_nobody_defies_retry_after() {
-        let mut health = Health::default();
-        health.failed(&fault(Kind::PlanSpent, None), at(1), at(1), 0.5);
-        assert_eq!([health.early_probe(at(2), true), health.early_probe(at(9), false)], [None, None]);
-        assert_eq!(health.early_probe(at(9), true), Some(at(6)));
-        health.reset();
-        health.failed(&fault(Kind::Throttled, Some(at(40))), at(1), at(1), 0.5);
-        assert_eq!(health.early_probe(at(9), true), None);
+    fn only_a_rest_of_guessed_length_is_hastened() {
+        for (kind, resets_at, then) in [
+            (Kind::Throttled, None, Access::Probation),
+            (Kind::Throttled, Some(at(40)), Access::Resting(at(40))),
+            (Kind::PlanSpent, None, Access::Resting(at(301))),
+        ] {
+            let mut health = Health::default();
+            health.failed(&fault(kind, resets_at), at(1), at(1), 0.5);
+            health.hasten(at(1));
+            assert_eq!(health.access(at(1)), then);
+            assert_eq!([2, 9].map(|second| health.may_be_mended(at(second))), [false, kind == Kind::PlanSpent]);
+        }
     }
 }

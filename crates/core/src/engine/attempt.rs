@@ -44,6 +44,10 @@ impl Engine {
         self.network[provider].gate.served(sent);
         if let Some(rest) = self.network[route].health.progressed(sent) {
             self.route_is_back(route, &rest);
+            if !self.parked.is_empty() {
+                // Routes that were all out together tend to come back together, as when the network was down.
+                self.network.routes().for_each(|other| self.network[other].health.hasten(now));
+            }
         }
         let request = &self.requests[&ticket];
         if request.purpose.is_some() {

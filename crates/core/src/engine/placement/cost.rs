@@ -70,7 +70,8 @@ impl Seeker<'_> {
                     self.now,
                 )
             };
-            let wait = if candidate.room { 0.0 } else { wait().max(0.001) };
+            let wait =
+                if candidate.room { 0.0 } else { wait().max((candidate.opens - self.now).as_secs_f64()).max(0.001) };
             let leaving = match cache {
                 Some((route, tokens)) if route != lane.route => reading_time(tokens) + MOVE_MARGIN * usual,
                 _ => 0.0,

@@ -10,6 +10,7 @@ mod start;
 
 use std::time::Duration;
 
+use self::eligibility::Obstacle;
 pub(super) use self::outlook::Outlook;
 use super::{Engine, child::Child, request::Search};
 use crate::{
@@ -52,6 +53,8 @@ struct Candidate {
     /// Requests that its provider would serve first.
     ahead: usize,
     room: bool,
+    /// When it takes requests again, if that is later than now.
+    opens: Instant,
 }
 
 impl Candidate {
@@ -104,8 +107,20 @@ impl<'a> Seeker<'a> {
             let may_leave = self.may_leave(home);
             regulars.retain(|other| other.position == home.position || (may_leave && other.room));
         }
+        if self.pool.strategy == Strategy::Adaptive && !regulars.is_empty() {
+            regulars.extend(here.and_then(|here| self.behind_probe(here)));
+        }
         let candidates = if regulars.is_empty() { standbys } else { regulars };
         self.cheapest(&candidates, here).map_or(Placement::Nowhere, Candidate::placement)
+    }
+
+    /// A regular entry that is being probed, where a short wait may save the child its prompt cache.
+    fn behind_probe(&self, lane: LaneId) -> Option<Candidate> {
+        let Obstacle::Probing(opens) = self.obstacle(lane)? else { return None };
+        let position = self.pool.position(lane)?;
+        let entry = self.pool.entries[position];
+        let waits = entry.standby_after.is_none() && !self.has_tried(lane) && self.search.failing_since.is_some();
+        waits.then(|| Candidate { entry, position, ahead: self.ahead_at(lane), room: false, opens })
     }
 
     /// Whether a strategy that moves children only on failure lets one leave a route that is merely full.
@@ -134,7 +149,7 @@ impl<'a> Seeker<'a> {
         }
         let ahead = self.ahead_at(entry.lane);
         let room = self.network[self.network[entry.lane].provider].gate.has_room(Heed::All, ahead, self.now);
-        Some(Candidate { entry, position, ahead, room })
+        Some(Candidate { entry, position, ahead, room, opens: self.now })
     }
 
     /// How many requests the lane's provider would serve before this one.

@@ -12,6 +12,10 @@ use crate::{
 
 /// How long a probe that is due waits for room at its provider before it looks again.
 const PAUSE: Duration = Duration::from_millis(100);
+/// Early probes are apart by this fraction of the outage so far, within these bounds.
+const OUTAGE_PER_GAP: u32 = 20;
+const SHORTEST_GAP: Duration = Duration::from_secs(1);
+const LONGEST_GAP: Duration = Duration::from_secs(5);
 const ROUTES_NAMED: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,16 +30,17 @@ impl Seeker<'_> {
     /// The outlook of a request that `gives_up` at that time.
     pub(in crate::engine) fn outlook(&self, gives_up: Instant) -> Outlook {
         let mut standbys = self.standbys().peekable();
-        let mut soonest = Instant::NEVER;
+        let (early_probe, mut soonest) = (self.early_probe(), Instant::NEVER);
         for (position, entry) in self.pool.entries.iter().enumerate() {
             let (lane, obstacle) = (&self.network[entry.lane], self.obstacle(entry.lane));
+            let health = &self.network[lane.route].health;
             let standby = standbys.next_if(|(standby, _)| *standby == position).map_or(self.now, |(_, due)| due);
             let round = self.search.next_round.filter(|_| self.has_tried(entry.lane)).unwrap_or(self.now);
             let back = match obstacle {
-                Some(Obstacle::Resting(until)) => self.network[lane.route]
-                    .health
-                    .early_probe(self.now, self.search.first)
-                    .map_or(until, |early| early.min(until)),
+                Some(Obstacle::Resting(_)) if self.search.first && health.may_be_mended(self.now) => self.now,
+                Some(Obstacle::Resting(until)) => {
+                    early_probe.filter(|(lane, _)| *lane == entry.lane).map_or(until, |(_, at)| at.min(until))
+                }
                 Some(Obstacle::Probing(until)) if self.now < gives_up => until.min(gives_up),
                 _ => self.clears_at(obstacle),
             };
@@ -52,6 +57,23 @@ impl Seeker<'_> {
             }
         }
         if soonest == Instant::NEVER { Outlook::Hopeless } else { Outlook::Wait(soonest) }
+    }
+
+    /// Which resting lane is to be probed ahead of its time, and when.
+    ///
+    /// The lanes take turns, one at a time, at a pace that adds a small part to the length of the outage.
+    fn early_probe(&self) -> Option<(LaneId, Instant)> {
+        let resting = self.pool.entries.iter().filter_map(|entry| {
+            let rest = self.network[self.network[entry.lane].route].health.open_ended_rest()?;
+            matches!(self.obstacle(entry.lane)?, Obstacle::Resting(_) | Obstacle::Probing(_))
+                .then_some((entry.lane, rest))
+        });
+        let (last_tried, out_since) = resting
+            .clone()
+            .map(|(_, rest)| (rest.last_tried(), rest.out_since))
+            .reduce(|one, other| (one.0.max(other.0), one.1.max(other.1)))?;
+        let gap = ((last_tried - out_since) / OUTAGE_PER_GAP).clamp(SHORTEST_GAP, LONGEST_GAP);
+        resting.min_by_key(|(_, rest)| rest.last_tried()).map(|(lane, _)| (lane, last_tried + gap))
     }
 
     /// The lane that is due back first, of those that can hold the child's history.
