@@ -66,20 +66,11 @@ fn bundle(workspace: &Workspace) -> Result<()> {
         // The CommonJS build of `yaml`, which Node would pick, calls `require`, and an ES module has none.
         .arg("--alias:yaml=./node_modules/yaml/browser/index.js")
         .run()?;
-    if sh.path_exists(CLIENT) {
-        esbuild(workspace)
-            .args([
-                CLIENT,
-                "--outfile=dist/client.js",
-                "--format=cjs",
-                "--jsx=automatic",
-                "--target=es2022",
-                "--minify",
-            ])
-            .args(["--loader:.css=text", "--external:react", "--external:react-dom"])
-            .args([format!("--banner:js={CLIENT_BANNER}"), format!("--footer:js={CLIENT_FOOTER}")])
-            .run()?;
-    }
+    esbuild(workspace)
+        .args([CLIENT, "--outfile=dist/client.js", "--format=cjs", "--jsx=automatic", "--target=es2022", "--minify"])
+        .args(["--loader:.css=text", "--external:react", "--external:react-dom"])
+        .args([format!("--banner:js={CLIENT_BANNER}"), format!("--footer:js={CLIENT_FOOTER}")])
+        .run()?;
     Ok(sh.copy_file(BOUND_WASM, "dist/core.wasm")?)
 }
 

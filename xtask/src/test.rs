@@ -39,6 +39,7 @@ pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<()> {
                 cmd!(sh, "node_modules/.bin/biome check --error-on-warnings"),
                 cmd!(sh, "node_modules/.bin/tsc --project plugin/host"),
                 cmd!(sh, "node_modules/.bin/tsc --project plugin/web"),
+                cmd!(sh, "node_modules/.bin/tsc --project plugin/web/tests"),
                 cmd!(sh, "cargo clippy --workspace --all-targets --all-features -- -D warnings"),
             ],
             Stage::Rust => {

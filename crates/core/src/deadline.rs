@@ -20,9 +20,11 @@ pub(crate) const MOST_ABANDONS: usize = 2;
 
 const WINDOW: usize = 96;
 const ENOUGH: usize = 5;
-/// Spreads above the mean, given many samples: about one request in a thousand is slower.
-const SPREADS: f64 = 3.1;
+/// Spreads above the mean, given many samples: about one request in four thousand is slower.
+const SPREADS: f64 = 3.5;
 const LEAST_SPREAD: f64 = 0.25;
+/// Seconds added to each time before its logarithm is taken, so that 5 ms against 100 ms is no wide spread.
+const JITTER: f64 = 0.1;
 const TAIL_MARGIN: f64 = 1.5;
 const HARDEST_MARGIN: f64 = 3.0;
 /// A pessimistic rate at which providers read tokens that they have not cached.
@@ -37,23 +39,24 @@ impl Samples {
         if self.0.len() == WINDOW {
             self.0.pop_front();
         }
-        self.0.push_back((size, first_token.as_secs_f64().max(0.001)));
+        self.0.push_back((size, first_token.as_secs_f64()));
     }
 
+    /// From the samples of about this size or larger, or lacking enough, from all and the time to read the excess.
     fn bound(&self, size: Size) -> Option<f64> {
-        bound(self.alike(size)).or_else(|| bound(self.stretched(size)))
-    }
-
-    /// What each sample of about this size, or larger, suggests for this request.
-    fn alike(&self, size: Size) -> Vec<f64> {
         let alike = self.0.iter().filter(|(sample, _)| size.is_within_reach_of(*sample));
-        alike.map(|(sample, time)| time * (size.tokens / sample.tokens).max(1.0)).collect()
+        bound(alike.map(|(sample, time)| time * (size.tokens / sample.tokens).max(1.0)).collect())
+            .or_else(|| Some(bound(self.times().collect())? + self.excess(size)))
     }
 
-    /// What every sample suggests, with time added for reading what this request has more.
-    fn stretched(&self, size: Size) -> Vec<f64> {
-        let more = |sample: &Size| (size.uncached - sample.uncached).max(size.tokens - sample.tokens).max(0.0);
-        self.0.iter().map(|(sample, time)| time + more(sample) / SLOW_READING_PER_SECOND).collect()
+    fn times(&self) -> impl Iterator<Item = f64> {
+        self.0.iter().map(|(_, time)| *time)
+    }
+
+    /// The seconds for reading what a request of `size` has more than the smallest sample.
+    fn excess(&self, size: Size) -> f64 {
+        let more = |sample: &Size| (size.uncached - sample.uncached).max(size.tokens - sample.tokens);
+        self.0.iter().map(|(sample, _)| more(sample)).fold(0.0, f64::max) / SLOW_READING_PER_SECOND
     }
 }
 
@@ -79,8 +82,8 @@ impl Peers {
     /// The deadline for a request of `size`, from its route's `own` samples or, lacking enough, from these.
     pub(crate) fn deadline(&self, size: Size, own: &Samples) -> Option<Duration> {
         // Even one sample of its own shows that a route is slower than its peers.
-        let borrowed =
-            || Some(own.stretched(size).iter().map(|time| 4.0 * time).fold(self.samples.bound(size)?, f64::max));
+        let least = 4.0 * own.times().fold(0.0, f64::max) + own.excess(size);
+        let borrowed = || Some(self.samples.bound(size)?.max(least));
         let deadline = own.bound(size).or_else(borrowed)?.max(HARDEST_MARGIN * self.hardest);
         Some(seconds(deadline).max(SHORTEST))
     }
@@ -91,11 +94,12 @@ fn bound(mut times: Vec<f64>) -> Option<f64> {
         return None;
     }
     let count = crate::real(times.len());
-    let mean = times.iter().map(|time| time.ln()).sum::<f64>() / count;
-    let variance = times.iter().map(|time| (time.ln() - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    let logarithms: Vec<_> = times.iter().map(|time| (time + JITTER).ln()).collect();
+    let mean = logarithms.iter().sum::<f64>() / count;
+    let variance = logarithms.iter().map(|logarithm| (logarithm - mean).powi(2)).sum::<f64>() / (count - 1.0);
     // The first terms of Student's t, which is wider than the normal distribution when samples are few.
     let spreads = SPREADS * (1.0 + (SPREADS.powi(2) + 1.0) / (4.0 * (count - 1.0)));
-    let predicted = (mean + spreads * variance.sqrt().max(LEAST_SPREAD)).exp();
+    let predicted = (mean + spreads * variance.sqrt().max(LEAST_SPREAD)).exp() - JITTER;
     let (_, second_slowest, _) = times.select_nth_unstable_by(1, |a, b| b.total_cmp(a));
     Some(predicted.max(TAIL_MARGIN * *second_slowest))
 }
@@ -142,6 +146,14 @@ mod tests {
     fn a_much_larger_prompt_is_given_time_to_be_read() {
         let large = Size { tokens: 150_000.0, uncached: 150_000.0 };
         assert!(learned(large, &samples([0.5; 50]), samples([])).unwrap() > seconds(60.0));
+    }
+
+    #[test]
+    fn a_cold_prompt_among_warm_samples_is_given_its_reading_time_and_no_more() {
+        let mut own = samples([0.005, 0.02, 0.1].repeat(5));
+        let cold = Size { tokens: 8000.0, uncached: 8000.0 };
+        (0..4).for_each(|_| own.add(cold, seconds(0.1)));
+        assert!((5.0..7.0).contains(&learned(cold, &own, samples([])).unwrap().as_secs_f64()));
     }
 
     #[test]

@@ -21,6 +21,15 @@ pub struct Kind {
     pub(crate) providers: [Provider; 3],
 }
 
+/// The two ways in which providers are troubled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ailment {
+    /// They answer with errors, which any failover can act on.
+    Failing,
+    /// They are full, slow or silent.
+    Lagging,
+}
+
 /// How long a fan-out is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {
@@ -94,9 +103,13 @@ fn long() -> (Work, Provider) {
 }
 
 impl Kind {
-    /// Whether any provider is ever in trouble.
-    pub fn is_troubled(&self) -> bool {
-        self.providers.iter().any(|provider| !provider.troubles.is_empty())
+    /// What is wrong with its providers.
+    pub fn ailment(&self) -> Option<Ailment> {
+        let (_, trouble) = self.providers.iter().find_map(|provider| provider.troubles.first())?;
+        Some(match trouble {
+            Trouble::Down | Trouble::Throttling | Trouble::PlanSpent | Trouble::Cuts(_) => Ailment::Failing,
+            Trouble::Cap(_) | Trouble::Slow(_) | Trouble::Tail(..) | Trouble::Hangs(_) => Ailment::Lagging,
+        })
     }
 
     /// The same work on the same providers, without their troubles.

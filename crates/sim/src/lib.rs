@@ -15,5 +15,5 @@ mod yardmaster;
 
 pub use self::{
     compare::{Comparison, geometric_mean},
-    kinds::{Kind, Scale, kinds},
+    kinds::{Ailment, Kind, Scale, kinds},
 };

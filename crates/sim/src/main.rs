@@ -2,7 +2,18 @@
 
 use clap::Parser;
 use comfy_table::{Table, presets::ASCII_MARKDOWN};
-use yardmaster_sim::{Comparison, Scale, geometric_mean, kinds};
+use yardmaster_sim::{Ailment, Comparison, Kind, Scale, geometric_mean, kinds};
+
+type Group = (&'static str, fn(&Kind) -> bool);
+
+/// The sets of troubled kinds that a geometric mean is given for.
+const GROUPS: [Group; 5] = [
+    ("all", |_| true),
+    ("full, slow or silent", |kind| kind.ailment() == Some(Ailment::Lagging)),
+    ("errors", |kind| kind.ailment() == Some(Ailment::Failing)),
+    ("short", |kind| kind.scale == Scale::Short),
+    ("long", |kind| kind.scale == Scale::Long),
+];
 
 #[derive(Parser)]
 struct Args {
@@ -35,12 +46,17 @@ fn main() {
             format!("{:.2}%", 100.0 * it.abandoned),
         ]
     });
-    println!("{}\n", Table::new().load_preset(ASCII_MARKDOWN).set_header(header).add_rows(rows));
+    print_table(header, rows);
 
-    for (name, scale) in [("all", None), ("short", Some(Scale::Short)), ("long", Some(Scale::Long))] {
-        let troubled = results.iter().filter(|(_, kind)| kind.is_troubled() && scale.is_none_or(|it| it == kind.scale));
-        let sooner = geometric_mean(troubled.clone().map(|(it, _)| it.speed_up()));
-        let ceiling = geometric_mean(troubled.map(|(it, _)| it.baseline / it.untroubled));
-        println!("Troubled, {name}: {sooner:.2}× sooner; removing the trouble itself would give {ceiling:.2}×");
-    }
+    let rows = GROUPS.map(|(name, belongs)| {
+        let group = results.iter().filter(|(_, kind)| kind.ailment().is_some() && belongs(kind));
+        let sooner = geometric_mean(group.clone().map(|(it, _)| it.speed_up()));
+        let ceiling = geometric_mean(group.clone().map(|(it, _)| it.baseline / it.untroubled));
+        [name.to_owned(), group.count().to_string(), format!("{sooner:.2}×"), format!("{ceiling:.2}×")]
+    });
+    print_table(["troubled traffic", "kinds", "sooner", "if the trouble cost nothing"], rows);
+}
+
+fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    println!("\n{}", Table::new().load_preset(ASCII_MARKDOWN).set_header(header).add_rows(rows));
 }

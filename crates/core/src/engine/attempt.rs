@@ -198,9 +198,9 @@ impl Engine {
     fn deserves_second_chance(&self, ticket: Ticket, attempt: &Attempt) -> bool {
         let (request, lane) = (&self.requests[&ticket], &self.network[attempt.slot.lane]);
         let cache = self.children[&request.child].history.cache(self.now).filter(|(route, _)| *route == lane.route);
-        // The route has served a later request, or being wrong about it costs less than leaving it.
+        // The route has served a later request, or an even chance of waiting as long again costs less than leaving it.
         let worth_it = |(_, tokens)| {
-            lane.served > attempt.sent || reading_time(tokens) > (self.now - attempt.sent).as_secs_f64() * 0.5
+            lane.served > attempt.sent || reading_time(tokens) > (self.now - attempt.sent).as_secs_f64() / 2.0
         };
         attempt.cut == Some(Cut::Late) && request.abandoned.len() == 1 && cache.is_some_and(worth_it)
     }

@@ -207,7 +207,8 @@ impl Engine {
         let problems = self.problems();
         let logged = std::mem::replace(&mut self.settings.logged, problems.iter().cloned().collect());
         for problem in problems.iter().filter(|problem| !logged.contains(problem)) {
-            self.log(problem.text().en);
+            // Each line already begins with the name of this row.
+            self.log(if problem.row == Row::Limits { problem.problem.to_string() } else { problem.text().en });
         }
     }
 }
