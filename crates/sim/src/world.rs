@@ -92,7 +92,9 @@ impl<R: Router> World<'_, R> {
     fn advance(&mut self) -> bool {
         let (actions, wake) = self.router.poll(self.now);
         if !actions.is_empty() {
-            actions.into_iter().for_each(|(index, action)| self.act(index, action));
+            for (index, action) in actions {
+                self.act(index, action);
+            }
         } else if let Some(next) = self.agenda.first_entry().filter(|next| wake.is_none_or(|at| next.key().0 <= at)) {
             let ((at, index), happening) = next.remove_entry();
             self.now = at;
