@@ -16,6 +16,8 @@ export interface Call {
 
 const REROUTED: Failure = { code: 'REROUTED', message: 'Not sent: the subagent continues on another model.' }
 const STOPPED: Failure = { code: 'ABORTED', message: 'Stopped while waiting to be sent.' }
+/** A provider's count may be any number, and the core takes only whole ones whose sums are exact. */
+const MOST_TOKENS = 2 ** 32
 
 function finish(kind: 'error' | 'aborted', failure: Failure): Chunk {
   return { type: 'finish', reason: { kind, failure } }
@@ -27,7 +29,7 @@ function contentOf(chunk: Chunk): string {
 }
 
 function usageOf(usage: TokenUsage): Usage {
-  const count = (tokens: number | undefined): number => Math.max(Math.round(tokens || 0), 0)
+  const count = (tokens: number | undefined): number => Math.min(Math.max(Math.round(tokens || 0), 0), MOST_TOKENS)
   return {
     inputTokens: count(usage.inputTokens),
     outputTokens: count(usage.outputTokens),

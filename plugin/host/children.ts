@@ -31,6 +31,8 @@ export class Child {
   /** Absent until the host has made its agent. */
   steering: Steering | undefined
   attempt: Attempt | undefined
+  /** Whether it has been woken and the host may yet roll that back, in which case no `subagent/end` comes. */
+  tentative = false
   /** Set while the allowlisted tool waits for it, and so will itself tell the parent of a failure. */
   onEnd: ((report: RunReport) => void) | undefined
 
@@ -69,6 +71,7 @@ export class Children {
     yard.on('agent/status', ({ agent, status }) => status === 'idle' && this.#idle(agent))
     yard.on('agent/error', ({ agent, error }) => this.#failed(agent, error))
     yard.on('tools/result', ({ agent }) => agent && this.#plan(this.get(agent.id)))
+    yard.on('subagent/start', ({ id }) => this.#started(id))
     yard.on('subagent/end', ({ id, stopReason }) => this.end(id, stopReason))
     yard.on('agent/disposed', ({ agent }) => this.#disposed(agent))
   }
@@ -123,7 +126,9 @@ export class Children {
     if (dispatched) return this.#steer(dispatched, steeringOf(agent))
     if (!isChild(agent)) return
     await this.#yard.catalog.ready()
-    this.#plan(this.of(agent))
+    const woken = this.of(agent)
+    if (woken) woken.tentative = true
+    this.#plan(woken)
   }
 
   /** Ends a child, or without a `stopReason` forgets one that never started. */
@@ -146,6 +151,11 @@ export class Children {
     if (selection) child.steering?.select(selection)
   }
 
+  #started(id: string): void {
+    const child = this.get(id)
+    if (child) child.tentative = false
+  }
+
   #idle(agent: Agent): void {
     const child = this.get(agent.id)
     if (child && !child.steering?.resume()) this.#yard.driver.tell((core) => core.childIdle(child.id))
@@ -163,9 +173,7 @@ export class Children {
   }
 
   #disposed(agent: Agent): void {
-    if (!isChild(agent)) return void this.#yard.driver.tell((core) => core.mainLeft(agent.id))
-    // `subagent/end` follows at once with the reason, unless the child's start was rolled back.
-    const child = this.get(agent.id)
-    setTimeout(() => child && this.get(child.id) === child && this.end(child.id, 'aborted'), 5000).unref()
+    if (!isChild(agent)) this.#yard.driver.tell((core) => core.mainLeft(agent.id))
+    else if (this.get(agent.id)?.tentative) this.end(agent.id)
   }
 }

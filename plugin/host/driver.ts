@@ -12,10 +12,10 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 type EffectEvents = { [Kind in Effect['kind']]: [Extract<Effect, { kind: Kind }>] }
 
 interface Events extends EffectEvents {
+  /** The core is about to be told something. */
+  asking: []
   /** The core has been told something. */
   change: []
-  /** The core is about to act on its deadlines. */
-  waking: []
   /** The core has trapped, and a blank one has taken its place. */
   replaced: [CoreTrapped]
 }
@@ -66,6 +66,7 @@ export class Driver extends EventEmitter<Events> {
 
   /** Reports an event and carries out its effects. Throws as `read` does. */
   ask<T>(event: (core: Core) => T): T {
+    this.emit('asking')
     const [answer, outbox] = this.read((core): [T, Outbox] => [event(core), core.outbox()])
     this.#setAlarm(outbox.wakeAt)
     for (const effect of outbox.effects) (this as EventEmitter).emit(effect.kind, effect)
@@ -114,7 +115,6 @@ export class Driver extends EventEmitter<Events> {
 
   #wake(): void {
     this.#setAlarm(null)
-    this.emit('waking')
     this.tell((core) => core.tick())
   }
 

@@ -223,6 +223,7 @@ declare module '@deepseek-ai/cordis' {
     'settings/document-updated'(): void
     'app-boot/config-reload'(): void
     'loader/volatile-update'(): void
+    'subagent/start'(event: { id: string }): void
     'subagent/end'(event: { id: string; stopReason: string }): void
     'system-prompt/assemble'(
       draft: Assembly,

@@ -10,7 +10,7 @@ import { measure } from './prompt.ts'
 import type { Yard } from './yard.ts'
 
 export function watchRequests(yard: Yard): void {
-  const { driver, children, ledger, agents, llm } = yard
+  const { driver, children, agents, llm } = yard
   const attempts = new Map<Ticket, Attempt>()
   /** Our own second calls, which must not come round again. */
   const resent = new WeakSet<StreamOptions>()
@@ -18,7 +18,6 @@ export function watchRequests(yard: Yard): void {
   function open(child: Child, options: StreamOptions): Attempt | undefined {
     const selection = selectionOf(options)
     if (!selection || yard.closed) return undefined
-    ledger.sync()
     const call = { child: child.id, selection, purpose: options.purpose, prompt: measure(options) }
     return driver.ask((core) => {
       const ticket = core.request(call)
@@ -91,10 +90,10 @@ export function watchRequests(yard: Yard): void {
   yard.on('agent/request-error', ({ agent, signal }, next) => recover(agent, signal, next))
   yard.on('agent/request', async ({ agent }, next) => {
     const config = await next()
-    return children.get(agent.id)?.adjustRequest(config) ?? config
+    return children.of(agent)?.adjustRequest(config) ?? config
   })
   yard.on('system-prompt/assemble', async (_draft, { agent }, next) => {
     const assembly = await next()
-    return (agent && children.get(agent.id)?.adjustPrompt(assembly)) ?? assembly
+    return (agent && children.of(agent)?.adjustPrompt(assembly)) ?? assembly
   })
 }

@@ -9,8 +9,8 @@ import { isBusy, Store, type Write } from './store.ts'
 const BATCH_MS = 200
 /** How long a ledger that is locked or broken is left alone. */
 const RETRY_MS = 1000
-/** SQLite does not wait for the lock that two processes creating the file both want. */
-const OPENING_TRIES = 5
+/** A lock that outlasts so many tries is not another host's write, and counts as a fault. */
+const LOCKED_TRIES = 10
 /** What is kept in memory while it cannot be written. Later writes are dropped. */
 const MOST_PENDING = 20_000
 
@@ -23,7 +23,9 @@ export class Ledger {
   /** The store's revision that the core has absorbed. */
   #absorbed: number | undefined
   #retryAt = 0
+  #lockedTries = 0
   #faulty = false
+  #syncing = false
 
   constructor(yard: Yard, path: string) {
     this.#yard = yard
@@ -33,7 +35,8 @@ export class Ledger {
     driver.on('remember', (write) => this.#queue(write, false))
     driver.on('share', (write) => this.#queue(write, true))
     driver.on('unshare', (write) => this.#queue(write, true))
-    driver.on('waking', () => this.sync())
+    // Any event may let a waiting request go, so none is decided on a stale budget.
+    driver.on('asking', () => yard.children.any && this.sync())
     driver.on('reread', () => {
       this.#absorbed = undefined
     })
@@ -52,28 +55,39 @@ export class Ledger {
 
   /** Gives the core what other processes have written since it last looked. It costs microseconds if that is nothing. */
   sync(): void {
-    if (!this.#yard.configured) return
-    const { driver } = this.#yard
-    const state = this.#use((store) => {
-      const revision = store.revision()
-      if (revision === this.#absorbed) return undefined
-      this.#write(store)
-      const query = driver.tell((core) => core.ledgerQuery())
-      const read = query && store.state(query)
-      this.#absorbed = revision
-      return read
-    })
-    if (state) driver.tell((core) => core.absorb(state))
+    if (!this.#yard.configured || this.#syncing) return
+    this.#syncing = true
+    try {
+      this.#use((store) => store.revision() === this.#absorbed || this.#absorb(store))
+    } finally {
+      this.#syncing = false
+    }
   }
 
+  /** What was remembered of a child that has been woken. It is then kept as long again. */
   recall(child: string): string | undefined {
     const queued = this.#pending.findLast((write) => write.kind === 'remember' && write.child === child)
-    return queued?.kind === 'remember' ? queued.memo : this.#read((store) => store.recall(child))
+    if (queued?.kind === 'remember') return queued.memo
+    const memo = this.#read((store) => store.recall(child))
+    if (memo !== undefined) this.#queue({ kind: 'remember', child, memo }, false)
+    return memo
   }
 
   totalsSince(day: string): Total<string>[] {
     this.#flush()
     return this.#read((store) => store.totalsSince(day)) ?? []
+  }
+
+  /** A fault is over only when the file has been both written and read, and the core knows what it holds. */
+  #absorb(store: Store): void {
+    const { driver } = this.#yard
+    if (this.#faulty || this.#pending.length > 0) this.#write(store)
+    const query = driver.tell((core) => core.ledgerQuery())
+    if (!query) return
+    const [revision, state] = [store.revision(), store.state(query)]
+    this.#absorbed = revision
+    driver.tell((core) => core.absorb(state))
+    if (this.#faulty) this.#report(undefined)
   }
 
   #queue(write: Write, urgent: boolean): void {
@@ -94,26 +108,27 @@ export class Ledger {
   }
 
   #write(store: Store): void {
-    if (this.#pending.length > 0) store.write(this.#pending)
+    store.write(this.#pending)
     this.#pending = []
+    this.#lockedTries = 0
   }
 
-  /** Like `#use`, but a question never creates the file. */
+  /** A question never creates the file, and is worth asking even while it cannot be written. */
   #read<T>(question: (store: Store) => T): T | undefined {
-    return this.#store || existsSync(this.#path) ? this.#use(question) : undefined
+    return !this.#yard.closed && (this.#store || existsSync(this.#path)) ? this.#try(question) : undefined
   }
 
   #use<T>(work: (store: Store) => T): T | undefined {
-    if (performance.now() < this.#retryAt) return undefined
+    return performance.now() < this.#retryAt ? undefined : this.#try(work)
+  }
+
+  #try<T>(work: (store: Store) => T): T | undefined {
     try {
-      this.#store ??= this.#open()
-      if (this.#faulty) this.#write(this.#store)
-      const result = work(this.#store)
-      this.#report(undefined)
-      return result
+      this.#store ??= Store.open(this.#path)
+      return work(this.#store)
     } catch (error) {
       this.#retryAt = performance.now() + RETRY_MS
-      if (!this.#store || !isBusy(error)) {
+      if (!this.#store || !isBusy(error) || ++this.#lockedTries >= LOCKED_TRIES) {
         this.#disconnect()
         this.#report(`${this.#path}: ${messageOf(error)}`)
       }
@@ -121,18 +136,7 @@ export class Ledger {
     }
   }
 
-  #open(): Store {
-    for (let tries = 1; ; tries++) {
-      try {
-        return new Store(this.#path)
-      } catch (error) {
-        if (!isBusy(error) || tries === OPENING_TRIES) throw error
-      }
-    }
-  }
-
   #report(fault: string | undefined): void {
-    if (fault === undefined && !this.#faulty) return
     this.#faulty = fault !== undefined
     this.#yard.driver.tell((core) => core.ledgerFault(fault))
   }
@@ -144,6 +148,8 @@ export class Ledger {
   }
 
   #close(): void {
+    // There is no later try, so this one waits out another process's write.
+    this.#store?.bePatient()
     this.#retryAt = 0
     this.#flush()
     this.#disconnect()

@@ -15,6 +15,7 @@ CREATE TABLE requests (
   waited_ms INTEGER NOT NULL, first_token_ms INTEGER, duration_ms INTEGER NOT NULL,
   outcome TEXT NOT NULL, code TEXT, moved_from TEXT, move_reason TEXT
 ) STRICT;
+CREATE INDEX requests_by_age ON requests (at);
 
 CREATE TABLE days (
   day TEXT, provider TEXT, model TEXT, requests INTEGER NOT NULL, answered INTEGER NOT NULL,
@@ -24,15 +25,17 @@ CREATE TABLE days (
 
 CREATE TABLE sessions (
   session TEXT, provider TEXT, model TEXT, requests INTEGER NOT NULL, tokens INTEGER NOT NULL, cost REAL NOT NULL,
-  PRIMARY KEY (session, provider, model)
-) STRICT, WITHOUT ROWID;
+  at INTEGER NOT NULL, PRIMARY KEY (session, provider, model)
+) STRICT;
+CREATE INDEX sessions_by_age ON sessions (at);
 
 CREATE TABLE spent_plans (
   provider TEXT, model TEXT, code TEXT NOT NULL, began INTEGER NOT NULL, until INTEGER NOT NULL, resets_at INTEGER,
   PRIMARY KEY (provider, model)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE children (child TEXT PRIMARY KEY, memo TEXT NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TABLE children (child TEXT PRIMARY KEY, memo TEXT NOT NULL, at INTEGER NOT NULL) STRICT;
+CREATE INDEX children_by_age ON children (at);
 
 -- Totals are kept as rows come in, so that an old row is folded into them by being deleted.
 CREATE TRIGGER add_to_totals AFTER INSERT ON requests BEGIN
@@ -43,8 +46,11 @@ CREATE TRIGGER add_to_totals AFTER INSERT ON requests BEGIN
     requests = requests + 1, answered = answered + excluded.answered,
     ${each((count) => `${count} = ${count} + excluded.${count}`)},
     cost = cost + excluded.cost, waited_ms = waited_ms + excluded.waited_ms;
-  INSERT INTO sessions VALUES (NEW.session, NEW.provider, NEW.model, 1, ${tokens('NEW.')}, coalesce(NEW.cost, 0))
-  ON CONFLICT DO UPDATE SET requests = requests + 1, tokens = tokens + excluded.tokens, cost = cost + excluded.cost;
+  INSERT INTO sessions VALUES (
+    NEW.session, NEW.provider, NEW.model, 1, ${tokens('NEW.')}, coalesce(NEW.cost, 0), NEW.at
+  ) ON CONFLICT DO UPDATE SET requests = requests + 1, tokens = tokens + excluded.tokens, cost = cost + excluded.cost;
+  -- A session's routes age together, or its budget would shrink while it is in use.
+  UPDATE sessions SET at = NEW.at WHERE session = NEW.session;
 END;
 
 CREATE VIEW recent_requests AS
@@ -57,6 +63,6 @@ CREATE VIEW usage_by_route AS
     ${each((count) => `sum(${count}) AS ${count}`)}, sum(cost) AS cost, sum(waited_ms) AS waited_ms, sum(tokens) AS tokens
   FROM usage_by_day GROUP BY provider, model;
 
-CREATE VIEW usage_by_session AS SELECT * FROM sessions;
+CREATE VIEW usage_by_session AS SELECT session, provider, model, requests, tokens, cost FROM sessions;
 `,
 ]

@@ -9,11 +9,13 @@ import { MIGRATIONS } from './schema.ts'
 export type Write = Extract<Effect, { kind: 'record' | 'remember' | 'share' | 'unshare' }>
 
 const DAY_MS = 24 * 60 * 60 * 1000
-/** How long single requests are kept. Their totals are kept for good. */
-const ROWS_KEPT_MS = 14 * DAY_MS
-/** Old rows that one write may delete, beyond as many as it adds. */
+/** The days that each table keeps a row after its last use. Daily totals are kept for good. */
+const DAYS_KEPT = { requests: 14, children: 60, sessions: 60 }
+/** Old rows of each table that one write may delete, beyond as many as it adds. */
 const FOLD_BATCH = 200
-const OPENING_PATIENCE_MS = 2000
+/** SQLite does not wait for the lock that two processes creating the file both want. */
+const OPENING_TRIES = 5
+const LONG_PATIENCE_MS = 2000
 const WRITING_PATIENCE_MS = 100
 const SQLITE_BUSY = 5
 
@@ -32,11 +34,21 @@ export class Store {
   readonly #db: DatabaseSync
   readonly #statements = new Map<string, StatementSync>()
 
-  constructor(path: string) {
+  static open(path: string): Store {
+    for (let tries = 1; ; tries++) {
+      try {
+        return new Store(path)
+      } catch (error) {
+        if (!isBusy(error) || tries === OPENING_TRIES) throw error
+      }
+    }
+  }
+
+  private constructor(path: string) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
     closeSync(openSync(path, 'a', 0o600))
     // Loaded here, so that a host that starts no child never pays for it.
-    this.#db = new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path, { timeout: OPENING_PATIENCE_MS })
+    this.#db = new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path, { timeout: LONG_PATIENCE_MS })
     try {
       if (this.#version() < MIGRATIONS.length) this.#migrate()
       this.#db.exec(`PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = ${WRITING_PATIENCE_MS}`)
@@ -53,10 +65,18 @@ export class Store {
 
   write(writes: readonly Write[]): void {
     this.#transaction(() => {
+      // A newer release may have migrated the file since it was opened.
+      this.#version()
       for (const write of writes) this.#apply(write)
-      const fold = 'DELETE FROM requests WHERE id < (SELECT min(id) FROM requests) + ? AND at < ?'
-      this.#sql(fold).run(FOLD_BATCH + writes.length, Date.now() - ROWS_KEPT_MS)
+      for (const [table, days] of Object.entries(DAYS_KEPT)) {
+        const fold = `DELETE FROM ${table} WHERE rowid IN (SELECT rowid FROM ${table} WHERE at < ? LIMIT ?)`
+        this.#sql(fold).run(Date.now() - days * DAY_MS, FOLD_BATCH + writes.length)
+      }
     })
+  }
+
+  bePatient(): void {
+    this.#db.exec(`PRAGMA busy_timeout = ${LONG_PATIENCE_MS}`)
   }
 
   state({ since, sessions }: LedgerQuery): LedgerState {
@@ -86,7 +106,7 @@ export class Store {
       case 'record':
         return this.#sql(INSERT_REQUEST).run(write.row)
       case 'remember':
-        return this.#sql('REPLACE INTO children VALUES (?, ?)').run(write.child, write.memo)
+        return this.#sql('REPLACE INTO children VALUES (?, ?, ?)').run(write.child, write.memo, Date.now())
       case 'share':
         return this.#sql('REPLACE INTO spent_plans VALUES (:provider, :model, :code, :began, :until, :resetsAt)').run(
           write.rest,
