@@ -2,6 +2,8 @@
 
 mod call;
 mod menu;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
