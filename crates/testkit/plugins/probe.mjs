@@ -1,8 +1,10 @@
 // A test's hands inside the host. Each line of standard input is `[id, operation, arguments]`, and
 // is answered on standard output with `probe: <id> {"value": …}` or `probe: <id> {"error": …}`.
 
-import { renameSync, writeFileSync } from 'node:fs'
+import { createHook } from 'node:async_hooks'
+import { existsSync, readdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
+import { getCallSites } from 'node:util'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { createUserMessage } from '@deepseek-ai/dsh-llm'
@@ -24,6 +26,10 @@ export function apply(ctx) {
   process.stdin.unref()
 }
 
+function isOutsideNodeAndProbe({ scriptName }) {
+  return !scriptName.startsWith('node:') && !scriptName.endsWith('/probe.mjs')
+}
+
 function operationsOn(ctx) {
   const isChild = (agent) => agent.session.header.origin === 'subagent'
   const main = () => ctx.agents.list().find((agent) => !isChild(agent))
@@ -35,6 +41,12 @@ function operationsOn(ctx) {
   ctx.on('agent/assistant-stream', ({ agent }) => {
     if (isChild(agent)) asked.add(agent.id)
   })
+
+  const ended = new Set()
+  ctx.on('subagent/end', ({ id }) => void ended.add(id))
+
+  const timers = new Map()
+  let database
 
   return {
     /** The main agent's session id. */
@@ -77,6 +89,11 @@ function operationsOn(ctx) {
       while (asked.size < count) await next('agent/assistant-stream')
     },
 
+    /** Waits until a child has ended, by when its parent has been sent word. */
+    async ended(id) {
+      while (!ended.has(id)) await next('subagent/end')
+    },
+
     /** Waits until no child of the main agent is running. */
     async settle() {
       while (await ctx.subagents.waitForChildren(main()));
@@ -112,7 +129,42 @@ function operationsOn(ctx) {
         .filter(([, hooks]) => hooks.length > 0)
         .map(([event, hooks]) => `${event}: ${hooks.length}`)
         .sort(),
+      atExit: process.listenerCount('exit'),
+      timers: [...timers].filter(([timer]) => !timer._destroyed).map(([, origin]) => origin),
+      files: readdirSync('/proc/self/fd')
+        .map((descriptor) => `/proc/self/fd/${descriptor}`)
+        .flatMap((link) => (existsSync(link) ? [readlinkSync(link)] : []))
+        .filter((path) => path.includes('/yardmaster/')),
     }),
+
+    /** Has the footprint list the timers that the plugin sets from now on, for as long as they are pending. */
+    watchTimers() {
+      const init = (_id, type, _trigger, timer) => {
+        const caller = type === 'Timeout' && getCallSites(12).find(isOutsideNodeAndProbe)
+        if (caller?.scriptName?.includes('/dsh-yardmaster/dist/')) timers.set(timer, caller.functionName)
+      }
+      createHook({ init }).enable()
+    },
+
+    /** Makes the next call into WebAssembly unwind as a trap does, from a built-in that it calls to read the time. */
+    trap() {
+      const { isSafeInteger } = Number
+      Number.isSafeInteger = (value) => {
+        if (!new Error().stack.includes('wasm://')) return isSafeInteger(value)
+        Number.isSafeInteger = isSafeInteger
+        throw new WebAssembly.RuntimeError('unreachable')
+      }
+    },
+
+    /** Runs one statement on a SQLite file. The connection stays open only while it has a transaction. */
+    sql({ path, statement }) {
+      database ??= new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path, { timeout: 60_000 })
+      try {
+        return database.prepare(statement).all().map(Object.values)
+      } finally {
+        if (!database.isTransaction) database = void database.close()
+      }
+    },
 
     /** Starts a child as another plugin would, and waits for its result. */
     async delegate({ prompt, label, backend = 'spawn', agentOptions }) {

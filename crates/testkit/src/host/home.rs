@@ -104,6 +104,11 @@ impl Home {
         self.scratch.path().join("home")
     }
 
+    /// The plugin's ledger.
+    pub fn ledger(&self) -> PathBuf {
+        self.path().join("yardmaster/ledger.sqlite")
+    }
+
     /// The profile's folder.
     pub fn profile(&self) -> PathBuf {
         self.path().join("profiles").join(&self.template.profile)

@@ -14,6 +14,11 @@ use crate::record::Record;
 
 const MAIN_TASK: &str = "Do as the test says.";
 
+/// Rows of the host that no test uses, and that take a quarter of its start-up.
+const UNUSED_ROWS: &str = "remote-access typert-gateway otel session-telemetry-otel skill skill-filesystem tool-skill \
+    web web-search-deepseek web-deepseek-api web-fetch-http tool-web mcp-resources plugin-manager command-feedback \
+    llm-deepseek-account";
+
 /// A home and its providers, before a host starts.
 pub(crate) struct Scene {
     pub(crate) providers: Providers,
@@ -26,7 +31,8 @@ impl Scene {
         let usual = ["pa", "pb", "pc"].map(|name| (name, Provider::default().efforts(&["low", "high"])));
         let providers = Providers::start(usual.into_iter().chain(extra.iter().cloned())).unwrap();
         providers.script(|request| Reply::work(request, 2));
-        let home = Home::new(template, &providers, contract).unwrap().with_probe().unwrap();
+        let mut home = Home::new(template, &providers, contract).unwrap().with_probe().unwrap();
+        home.overlay(UNUSED_ROWS.split(' ').map(|id| json!({ "id": id, "disabled": true }))).unwrap();
         Self { providers, home }
     }
 
@@ -201,6 +207,17 @@ impl World {
         let events = self.ask("events", &json!(session));
         let events = events.as_array().unwrap().iter().filter(|event| event["type"] == kind);
         events.map(|event| event["data"].clone()).collect()
+    }
+
+    /// Runs a statement on the ledger as any other client would, and returns each row as a list.
+    pub(crate) fn sql(&self, statement: &str) -> Value {
+        self.ask("sql", &json!({ "path": self.home.ledger(), "statement": statement }))
+    }
+
+    /// Like [`sql`](Self::sql), once the plugin has written all that it holds.
+    pub(crate) fn booked(&self, statement: &str) -> Value {
+        self.command("/routes usage");
+        self.sql(statement)
     }
 
     pub(crate) fn session(&self) -> String {

@@ -2,21 +2,26 @@
 
 use yardmaster_testkit::{Fault, Provider, Reply};
 
-use super::{pool, scene, start};
+use super::{scene, start};
+use crate::words::pool;
 
 #[test]
 fn a_stalled_request_is_abandoned_long_before_the_silence_timeout() {
     let world = start(&pool(&["pa", "pb"], "strategy: adaptive"));
-    world.steps(5);
-    world.fan_out(0..8);
+    // Long enough that a busy machine's lag does not pass for a wide spread of first-token times.
+    for provider in ["pa", "pb"] {
+        world.providers.change(provider, |steady| *steady = steady.clone().timed(700, 0));
+    }
+    world.steps(1);
+    world.fan_out(0..24);
 
-    let gate = world.hold_task(8);
-    world.spawn(8..9);
+    let gate = world.hold_task(24);
+    world.spawn(24..25);
     let stalled = gate.wait(1).unwrap().remove(0);
     world.providers.answer(&stalled, Reply::fault(Fault::Stall));
     drop(gate);
     world.settle();
-    assert_eq!(world.record().finished(), 9);
+    assert_eq!(world.record().finished(), 25);
     world.until("the stalled socket to close", |record| record.closed().iter().any(|r| r.id == stalled.id));
 }
 

@@ -3,7 +3,8 @@
 use serde_json::json;
 use yardmaster_testkit::{Call, DEEPSEEK, Fault, Provider, Reply, Role, Usage};
 
-use super::{POOL, mentions, overloaded, pool, priority, row, scene, spent, start, workflow};
+use super::{scene, start};
+use crate::words::{POOL, mentions, overloaded, pool, priority, row, spent, workflow};
 
 fn passing_faults() -> [Fault; 4] {
     [overloaded(), Fault::Reset, Fault::Empty, Fault::Cut]

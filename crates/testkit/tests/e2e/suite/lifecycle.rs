@@ -3,7 +3,10 @@
 use serde_json::json;
 use yardmaster_testkit::{Fault, Reply};
 
-use super::{POOL, UNLOADED, limits, mentions, named, overloaded, pool, priority, routes, spent, start};
+use super::start;
+use crate::words::{
+    POLICIES, POOL, ROUTED, UNLOADED, limits, mentions, named, overloaded, pool, priority, routed, routes, row, spent,
+};
 
 #[test]
 fn a_hand_edit_or_a_save_applies_from_the_next_dispatch() {
@@ -72,9 +75,9 @@ fn each_row_works_with_the_others_disabled() {
     world.run(0);
     assert_eq!(world.record().path(), ["pa"; 2]);
 
-    let allowlist = super::row(super::ROUTED, super::routed::POLICIES);
+    let allowlist = row(ROUTED, POLICIES);
     world.edit(&(allowlist + "- { id: subagent-default-model, disabled: true }\n- { id: yardmaster, disabled: true }"));
-    mentions(&world.call(super::routed(1, "deep", "high")), &["Finished task 1."]);
+    mentions(&world.call(routed(1, "deep", "high")), &["Finished task 1."]);
     world.run(2);
     assert_eq!(world.record().path()[2..], ["pb", "pb", "root", "root"]);
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::json;
 use yardmaster_testkit::{Call, Provider, Reply};
 
-use super::{LIMITS, POOL, ROUTED, UNLOADED, host_cap, limits, mentions, named, pool, routed, row, scene, start};
+use super::{scene, start};
+use crate::words::{LIMITS, POOL, ROUTED, UNLOADED, host_cap, limits, mentions, named, pool, routed, row, spent};
 
 fn one_at_a_time() -> String {
     pool(&["pa"], "") + &limits("providers: { pa: { maxConcurrent: 1 } }")
@@ -150,6 +151,7 @@ fn a_cancelled_waiter_leaves_the_queue_at_once_and_keeps_its_prompt() {
     let waiter = world.spawn(1..2).remove(0);
     world.asking(2);
     world.interrupt(&waiter);
+    world.ask("ended", &json!(waiter));
     mentions(&world.heard(), &[&format!("{waiter} was stopped")]);
     drop(gate);
     world.settle();
@@ -208,7 +210,7 @@ fn a_standby_entry_takes_a_request_that_waited_too_long_and_the_child_then_goes_
 #[test]
 fn a_standby_entry_takes_over_at_once_from_a_spent_plan() {
     let world = start(&with_standby(250_000));
-    world.fail("pa", super::spent());
+    world.fail("pa", spent());
     world.run(0);
     assert_eq!(world.record().path(), ["pa", "pb", "pb"]);
 }

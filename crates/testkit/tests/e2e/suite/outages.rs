@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use yardmaster_testkit::{Call, DEEPSEEK, Fault, Reply};
 
-use super::{limits, mentions, overloaded, pool, spent, start};
+use super::start;
+use crate::words::{limits, mentions, overloaded, pool, spent};
 
 #[test]
 fn children_outlast_a_blackout_and_only_one_probes_a_route_at_a_time() {
@@ -15,17 +16,16 @@ fn children_outlast_a_blackout_and_only_one_probes_a_route_at_a_time() {
     world.spawn(0..8);
     first.wait(8).unwrap();
     drop(first);
-    world.until("the first rounds to fail", |record| record.len() >= 17 && record.iter().all(|r| r.ended.is_some()));
+    world.until("the first rounds to fail", |record| record.len() >= 16);
 
-    // Slow failures would overlap if several children tried a resting route together.
+    // Each failed probe begins a rest of about a second or more, whereas a stampede's requests come together.
     let rested = world.record().len();
-    for provider in ["pa", "pb"] {
-        world.providers.change(provider, |slow| *slow = slow.clone().timed(300, 0).failing(Fault::Cut));
-    }
-    world.until("probes to fail", |record| record.iter().skip(rested).filter(|r| r.ended.is_some()).count() >= 3);
+    world.until("three more probes", |record| record.len() >= rested + 3);
     let record = world.record();
-    let probes = record.only(|request| request.id >= record[rested].id);
-    assert!(probes.to("pa").peak() <= 1 && probes.to("pb").peak() <= 1);
+    for provider in ["pa", "pb"] {
+        let probes = record.only(|request| request.id >= record[rested].id).to(provider);
+        assert!(probes.windows(2).all(|pair| pair[1].started - pair[0].started >= Duration::from_millis(500)));
+    }
 
     world.mend("pa");
     world.mend("pb");

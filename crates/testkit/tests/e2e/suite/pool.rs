@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use yardmaster_testkit::{Call, Provider};
 
-use super::{POOL, host_cap, limits, mentions, pool, priority, row, scene, start, workflow};
+use super::{scene, start};
+use crate::words::{POOL, host_cap, limits, mentions, pool, priority, row, workflow};
 
 #[test]
 fn round_robin_splits_ten_children_evenly_each_with_its_entrys_effort() {

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use yardmaster_testkit::{API_KEY, Call, Fault, Reply, Request, Role, Template};
 
-use super::routed::POLICIES;
-use super::{
-    ROUTED, UNLOADED, limits, mentions, named, omits, overloaded, pool, priority, routed, row, scene, spent, start,
+use super::{scene, start};
+use crate::words::{
+    POLICIES, ROUTED, UNLOADED, limits, mentions, named, omits, overloaded, pool, priority, routed, row, spent,
 };
 use crate::world::{Scene, World};
 
@@ -18,7 +19,7 @@ fn p1_the_main_agent_is_never_moved_delayed_or_cut() {
                  budgets: [{ per: session, tokens: 1 }]";
     let mut world = start(&(pool(&["root", "pa"], "strategy: adaptive") + &limits(tight)));
     let idle = || Reply::calls([Call::new("job_list", json!({}))]);
-    let slow = Reply { delay: std::time::Duration::from_millis(2500), ..idle() };
+    let slow = Reply { delay: Duration::from_millis(2500), ..idle() };
     for reply in [slow, Reply::fault(overloaded()), idle(), idle(), idle(), idle(), idle(), Reply::fault(spent())] {
         world.providers.answer(&world.main(), reply);
     }
@@ -26,6 +27,7 @@ fn p1_the_main_agent_is_never_moved_delayed_or_cut() {
     let requests = world.providers.requests();
     assert_eq!(requests.len(), 8);
     assert!(requests.iter().all(|request| request.provider == "root") && requests[0].answered());
+    assert!(requests[7].started - requests[0].started < Duration::from_secs(120), "it was held to a request a minute");
     mentions(&world.host.stderr(), &["dsh: QUOTA"]);
 }
 
@@ -138,23 +140,34 @@ fn p6_installed_but_unconfigured_it_changes_nothing() {
 
 #[test]
 fn p6_unloaded_it_leaves_nothing_behind() {
-    let world = start(UNLOADED);
+    let mut world = start(UNLOADED);
     world.run(0);
+    world.ask("watchTimers", &Value::Null);
     let before = world.ask("footprint", &Value::Null);
 
-    world.edit(
-        &(priority(&["pa", "pb"]) + &row(ROUTED, POLICIES) + &limits("budgets: [{ per: day, tokens: 1000000 }]")),
-    );
+    let tight = limits("providers: { pb: { requestsPerMinute: 1 } }, budgets: [{ per: day, tokens: 1000000 }]");
+    world.edit(&(priority(&["pa", "pb"]) + &row(ROUTED, POLICIES) + &tight));
+    world.call(routed(1, "quick", "low"));
     world.fail("pa", spent());
-    world.run(1);
-    world.call(routed(2, "deep", "high"));
-    assert_ne!(world.ask("footprint", &Value::Null), before);
+    // One child's silence is being timed, and others wait for an alarm.
+    let gate = world.hold_children();
+    world.spawn(2..8);
+    world.asking(8);
+    gate.wait(1).unwrap();
+    let loaded = world.ask("footprint", &Value::Null);
+    for trace in ["wrapped", "commands", "listeners", "atExit", "timers", "files"] {
+        assert_ne!(loaded[trace], before[trace], "the probe cannot see {trace}");
+    }
 
     world.edit(UNLOADED);
+    assert_eq!(world.ask("footprint", &Value::Null)["timers"], json!([]));
+    drop(gate);
+    world.settle();
     assert_eq!(world.ask("footprint", &Value::Null), before);
-    world.run(3);
+    world.run(8);
     assert!(world.main().tool("routed_subagent").is_none());
-    assert_eq!(world.record().task(3).path(), ["root"; 2]);
+    assert_eq!(world.record().task(8).path(), ["root"; 2]);
+    world.finish();
 }
 
 #[test]
@@ -187,6 +200,9 @@ fn p7_no_prompt_answer_or_credential_is_stored_or_logged() {
 
     let stored = contents(&world.home.path().join("yardmaster"));
     mentions(&stored, &["pc"]);
+    // A provider's words may quote anything, and a label comes from a model.
+    omits(&stored, &["Incorrect API key", "You exceeded", "task 0"]);
+    omits(&world.host.stderr(), &["Incorrect API key", "You exceeded"]);
     for text in [stored, status, world.host.stderr()] {
         omits(&text, &[API_KEY, "Carry out", "Working on it", "Finished task"]);
     }

@@ -3,13 +3,9 @@
 use serde_json::json;
 use yardmaster_testkit::{Call, Fault, Provider, Reply};
 
-use super::{ROUTED, host_cap, mentions, omits, overloaded, pool, routed, row, scene, spent, start};
+use super::{scene, start};
+use crate::words::{POLICIES, ROUTED, host_cap, mentions, omits, overloaded, pool, routed, row, spent};
 use crate::world::World;
-
-pub(super) const POLICIES: &str = "maxDepth: 2, rootModels: [quick, deep], models: {
-    quick: { provider: pa, model: m, reasoningEfforts: [low, high], maxTokens: 1234, description: Look-ups. },
-    deep: { provider: pb, model: m, reasoningEfforts: [high], spawnableModels: [deep, helper] },
-    helper: { provider: pc, model: m, reasoningEfforts: [low], description: Errands. } }";
 
 pub(super) fn start_routed() -> World {
     start(&row(ROUTED, POLICIES))
@@ -21,9 +17,8 @@ fn only(policy: &str, more: &str) -> String {
 }
 
 fn job_in(result: &str) -> String {
-    let mut words = result.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
-    let is_id = |word: &&str| word.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u8>().is_ok());
-    words.find(is_id).unwrap_or_else(|| panic!("no job id in {result}")).into()
+    let id = result.strip_prefix("Started job ").and_then(|rest| rest.split_once('.'));
+    id.unwrap_or_else(|| panic!("no job id in {result}")).0.into()
 }
 
 #[test]

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 use yardmaster_testkit::{Call, Gate, Request};
 
-use super::routed::{POLICIES, start_routed};
-use super::{ROUTED, mentions, omits, routed, row, scene, start, workflow};
+use super::routed::start_routed;
+use super::{scene, start};
+use crate::words::{POLICIES, ROUTED, mentions, omits, routed, row, workflow};
 use crate::world::World;
 
 /// Starts task 0 on `policy`, and holds each of its requests.

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use yardmaster_testkit::{DEEPSEEK, Fault, Outcome, Reply, Request, Usage};
 
-use super::{limits, pool, priority, start};
+use super::start;
+use crate::words::{limits, pool, priority};
 
 fn is_cut_and_hung_up_on(provider: &str) {
     let timeout = limits(&format!("providers: {{ {provider}: {{ silenceTimeoutMs: 1000 }} }}"));

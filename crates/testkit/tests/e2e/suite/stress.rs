@@ -1,11 +1,13 @@
 //! Many children, and everything going wrong at once.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use yardmaster_testkit::{Fault, Provider};
 
-use super::{POOL, UNLOADED, host_cap, limits, overloaded, pool, routes, scene, start};
+use super::{scene, start};
+use crate::words::{POOL, UNLOADED, host_cap, limits, overloaded, pool, routes};
 
 #[test]
 fn two_hundred_children_at_once_all_finish_though_one_route_is_down_and_one_is_small() {
@@ -74,4 +76,31 @@ fn random_faults_cancellations_edits_and_unloads_lose_no_child_and_leak_no_slot(
     gate.wait(9).expect("all nine slots to be free");
     drop(gate);
     world.finish();
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn two_thousand_children_in_sequence_leave_the_plugins_memory_flat() {
+    const KIB: i64 = 1024;
+    let world = start(&(pool(&["pa", "pb"], "strategy: adaptive") + &limits("budgets: [{ per: day, tokens: 1e12 }]")));
+    world.providers.change("pa", |pa| *pa = Provider { fault_chance: 0.1, ..pa.clone().failing(overloaded()) });
+    let run = |tasks: Range<u32>| {
+        tasks.for_each(|task| assert_eq!(world.delegate(task, &Value::Null)["stopReason"], "completed"));
+    };
+    // The heap, and what lies outside it and its buffers: the core's memory, which never shrinks.
+    let memory = || {
+        let usage = world.ask("memory", &Value::Null);
+        let bytes = |kind: &str| usage[kind].as_i64().unwrap();
+        (bytes("heapUsed"), bytes("external") - bytes("arrayBuffers"))
+    };
+    run(0..500);
+    let (_, warm_core) = memory();
+    run(500..2000);
+    let (heap, core) = memory();
+
+    // The host keeps something of every child, so the plugin's share of the heap is what an unload frees.
+    world.edit(UNLOADED);
+    let (grown, held) = (core - warm_core, heap - memory().0);
+    eprintln!("the core grew by {} KiB, and the plugin held {} KiB of heap", grown / KIB, held / KIB);
+    assert!(grown <= 128 * KIB && held <= 512 * KIB);
 }

@@ -5,9 +5,8 @@ use std::fs;
 use serde_json::json;
 use yardmaster_testkit::Call;
 
-use super::{
-    LIMITS, POOL, ROUTED, host_cap, limits, mentions, omits, pool, priority, routes, row, scene, spent, start,
-};
+use super::{scene, start};
+use crate::words::{LIMITS, POOL, ROUTED, host_cap, limits, mentions, omits, pool, priority, routes, row, spent};
 
 #[test]
 fn a_bad_pool_at_start_refuses_children_with_every_problem_and_can_be_mended() {
@@ -33,7 +32,7 @@ fn a_bad_save_is_refused_with_its_path_and_changes_nothing() {
     let policy = json!({ "provider": "pa", "model": "m", "reasoningEfforts": ["low"] });
     let bad = [
         (POOL, json!({ "provider": "pb", "model": "m", "strategy": "fastest" }), "strategy"),
-        (POOL, json!({ "provider": "pb", "models": "m" }), "models"),
+        (POOL, json!({ "provider": "pb", "models": true }), "models"),
         (POOL, json!({ "provider": "pb", "models": too_many }), "000"),
         (POOL, json!({ "provider": "p".repeat(129), "model": "m" }), "128"),
         (ROUTED, json!({ "rootModels": ["quik"], "models": { "quick": policy } }), "rootModels[0]"),
