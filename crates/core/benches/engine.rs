@@ -1,7 +1,5 @@
 //! The core's own time, without WebAssembly: a request and a configuration.
 
-#![expect(missing_docs, reason = "criterion's macros define public items")]
-
 use std::{collections::VecDeque, hint::black_box, time::Duration};
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
