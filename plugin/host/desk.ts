@@ -10,11 +10,6 @@ export class Desk {
     this.#yard = yard
   }
 
-  /** The main agent's session, given its own or any descendant's. */
-  rootOf(session: string): string {
-    return this.#yard.children.identify('', '', session).session
-  }
-
   status(session: string): Status {
     this.catchUp()
     return this.#yard.driver.read((core) => core.status(session))

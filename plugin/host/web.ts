@@ -8,6 +8,9 @@ import { messageOf } from './host.ts'
 
 /** However busy the engine is, a panel gets no more than one update in this time. */
 const PUSH_INTERVAL_MS = 250
+/** Hundreds of long timelines run to a megabyte, so costly updates are spaced to take this share of the host's time. */
+const MOST_LOAD = 0.05
+const LONGEST_INTERVAL_MS = 2000
 /** Some changes come with no event: another process's spending, or midnight. */
 const REFRESH_MS = 15_000
 
@@ -52,7 +55,7 @@ export function serveWeb(ctx: Context, desk: Desk): void {
 
     route('GET', 'status', (query, request) => {
       const period = oneOf(query, 'period', PERIODS)
-      const session = desk.rootOf(required(query, 'session'))
+      const session = required(query, 'session')
       const events = updates(desk, session, period, AbortSignal.any([request.signal, unloaded.signal]))
       return new Response(events, { headers: { 'content-type': 'text/event-stream', 'cache-control': 'no-store' } })
     })
@@ -90,15 +93,20 @@ function updates(desk: Desk, session: string, period: Period, closed: AbortSigna
   }
   closed.addEventListener('abort', close)
 
-  let last: Status | undefined
+  let last: { status: Status; tookMs: number } | undefined
   async function pull(stream: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    if (last) await Promise.all([pause(PUSH_INTERVAL_MS, closed), pause(goodFor(last), changed.signal)])
+    if (last) {
+      const interval = Math.min(Math.max(PUSH_INTERVAL_MS, last.tookMs / MOST_LOAD), LONGEST_INTERVAL_MS)
+      await Promise.all([pause(interval, closed), pause(goodFor(last.status), changed.signal)])
+    }
     if (closed.aborted) {
       close()
       return stream.close()
     }
-    last = desk.status(session)
-    const update = JSON.stringify({ status: last, usage: desk.usage(period, session) })
+    const began = performance.now()
+    const status = desk.status(session)
+    const update = JSON.stringify({ status, usage: desk.usage(period, session) })
+    last = { status, tookMs: performance.now() - began }
     changed = new AbortController()
     stream.enqueue(Buffer.from(`data: ${update}\n\n`))
   }

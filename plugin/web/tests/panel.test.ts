@@ -80,7 +80,7 @@ test('in Chinese, a refused credential and the children that it failed are told 
   await textOf(region(page, '最近一批任务').getByRole('alert')).toMatch(/^1 个失败：.*\p{Script=Han}/u)
 })
 
-test('the timeline can be narrowed to the children that failed', async () => {
+test('the timeline can be narrowed to the children that failed, and a child’s session shows it too', async () => {
   const stage = await start(pool)
   const page = await stage.open()
   await stage.order('fail', { provider: 'pb', status: 400, message: 'Malformed request' })
@@ -92,6 +92,14 @@ test('the timeline can be narrowed to the children that failed', async () => {
   expect(await page.locator('.ym-child summary').getAttribute('aria-label')).toMatch(/^task \d: Failed$/)
   await button(page, '1 failed').click()
   expect(await page.locator('.ym-child').count()).toBe(2)
+
+  await button(page, /2 subagents/).click()
+  const stream = page.waitForRequest(/yardmaster\/status/)
+  await page.getByText('task 1').last().click()
+  await button(page, /2 subagents/).waitFor({ state: 'detached' })
+  await tab(page, 'Routes').click()
+  await stream
+  await textOf(region(page, 'Subagents')).toMatch(/1 finished\s+1 failed/)
 })
 
 test('the panel lists 200 children, and holds a stream only while it is open', async () => {

@@ -50,22 +50,20 @@ test.for([3, 1000])('the page with %i routes and policies', async (count) => {
   const page = await (await start(rows, { models: ['m', ...models] })).open()
   const link = await (await findSettings(page)).elementHandle()
 
-  async function edit(input: string, open: () => Promise<unknown>, box: string): Promise<void> {
-    const time = await stopwatch(page, input)
+  async function edit(row: keyof typeof rows, open: () => Promise<unknown>, box: string): Promise<void> {
+    const time = await stopwatch(page, `${count} ${row === POOL ? 'routes' : 'policies'}`)
     await time('open', () => open().then(() => page.locator(box).first().waitFor()))
     await page.locator(box).first().focus()
     await time('keystroke', () => page.keyboard.press('1'), 3)
+    const validator = new URL(`/api/yardmaster/validate?row=${row}`, page.url()).href
+    await time('validate', () => page.request.post(validator, { data: rows[row] }), REPEATS)
     await time('save', async () => {
       await page.click('.ym-save-bar [data-look=primary]')
       await page.locator('.ym-save-bar output', { hasText: /^Saved/ }).waitFor()
     })
   }
-  await edit(`${count} routes`, async () => link?.click(), '.ym-item [inputmode=decimal]')
-  await edit(
-    `${count} policies`,
-    () => page.click('.ym [role=tab]:nth-child(2)'),
-    '[data-look=card] [inputmode=decimal]',
-  )
+  await edit(POOL, async () => link?.click(), '.ym-item [inputmode=decimal]')
+  await edit(ROUTED, () => page.click('.ym [role=tab]:nth-child(2)'), '[data-look=card] [inputmode=decimal]')
 })
 
 const firstEvent = (url: string): Promise<void> =>
@@ -91,7 +89,7 @@ test.for([
 
   const time = await stopwatch(page, `${routes} routes, ${children} children`)
   const api = (path: string): string => new URL(`/api/yardmaster/${path}`, stage.url).href
-  await time('a second closed', () => page.waitForTimeout(IDLE_MS), 3)
+  await time('a second of the chat, panel closed', () => page.waitForTimeout(IDLE_MS), 3)
   const stream = page.waitForRequest(/yardmaster\/status/)
   await time('open', async () => {
     await link?.click()

@@ -19,8 +19,9 @@ use crate::{
 };
 
 impl Engine {
-    /// The status as one `session` sees it, or with `None` as all do.
+    /// The status as one `session` sees it, or with `None` as all do. A child's own session stands for its main agent's.
     pub fn status(&self, session: Option<&Id>) -> Status {
+        let session = session.map(|id| self.main_session(id));
         let is_shown = |id: &Id| session.is_none_or(|session| session == id);
         let sessions = || self.sessions.iter().filter(|(id, _)| is_shown(id)).map(|(_, session)| session);
         let running = self.children.values().filter(|child| is_shown(&child.session)).map(|child| &child.trace);
@@ -42,6 +43,12 @@ impl Engine {
                 .cloned(),
             problems: self.problems(),
         }
+    }
+
+    fn main_session<'a>(&'a self, id: &'a Id) -> &'a Id {
+        let running = self.children.get(id).map(|child| &child.session);
+        let ended = || self.sessions.iter().find(|(_, session)| session.ended.iter().any(|child| child.id == *id));
+        running.or_else(|| ended().map(|(main, _)| main)).unwrap_or(id)
     }
 
     fn route_statuses(&self, answered: IndexMap<Route, u64>, session: Option<&Id>) -> Vec<RouteStatus> {

@@ -24,6 +24,8 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 
 /// Two decimals, and up to four below 1, where a single request's cost lies.
 pub(super) fn money(cost: f64) -> String {
+    // Sums of the same costs in another order must not round apart.
+    let cost = (cost * 1e9).round() / 1e9;
     if cost >= 1.0 {
         return format!("{cost:.2}");
     }
