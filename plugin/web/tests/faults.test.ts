@@ -20,6 +20,7 @@ test('the app loads and delegates although the settings page throws while it is 
   await delegate(page)
   await tab(page, 'Routes').click()
   await textOf(region(page, 'Subagents')).toContain('1 finished')
+  await page.unrouteAll({ behavior: 'wait' })
   await (await findSettings(page)).click()
   await page.getByText('Components').waitFor()
   expect(await page.locator('.ym-settings').count()).toBe(0)

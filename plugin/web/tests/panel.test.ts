@@ -95,7 +95,7 @@ test('the timeline can be narrowed to the children that failed, and a child’s 
 
   await button(page, /2 subagents/).click()
   const stream = page.waitForRequest(/yardmaster\/status/)
-  await page.getByText('task 1').last().click()
+  await page.getByRole('treeitem', { name: 'task 1' }).click()
   await button(page, /2 subagents/).waitFor({ state: 'detached' })
   await tab(page, 'Routes').click()
   await stream

@@ -116,6 +116,8 @@ test('a pool can be built, reordered and saved by keyboard alone', async () => {
   const press = async (...keys: string[]): Promise<void> => {
     for (const key of keys) await page.keyboard.press(key)
   }
+  // A box gets its arrow when the host's catalog has arrived.
+  await page.locator('[role=combobox] + .ym-icon').first().waitFor()
   await tab(page, 'Default pool').focus()
   await press('ArrowLeft')
   await button(page, 'Add budget').waitFor()
