@@ -6,11 +6,15 @@ import { runInNewContext } from 'node:vm'
 import { initSync } from '../generated/core.js'
 import type { Order, Selection, Settlement, Ticket } from '../generated/types.ts'
 import { Driver } from '../host/driver.ts'
+import { Ledger } from '../host/ledger/ledger.ts'
+import type { Yard } from '../host/yard.ts'
 
 interface Load {
   strategy: string
   routes: number
   waiting: number
+  /** Where a ledger is, to be asked for other processes' news as the plugin asks it. */
+  ledger?: string
 }
 
 interface Child {
@@ -39,7 +43,9 @@ class Traffic {
   #started = 0
   #now = Date.now()
 
-  constructor({ strategy, routes, waiting }: Load) {
+  constructor({ strategy, routes, waiting, ledger }: Load) {
+    const yard = { driver: this.driver, configured: true, children: { any: true }, defer: () => {} }
+    if (ledger) new Ledger(yard as unknown as Yard, ledger)
     // The driver follows the wall clock forwards, so this makes each answer take `ANSWER_MS`.
     Date.now = () => this.#now
     const models = Array.from({ length: routes }, (_, index) => ({ provider: `p${index}`, model: 'm' }))
@@ -122,10 +128,10 @@ function under<T>(load: Load, measure: (traffic: Traffic) => T): T {
 }
 
 function cost(load: Load): object {
-  return under(load, (traffic) => {
-    const batches = Array.from({ length: BATCHES }, () => traffic.answer(BATCH)).sort((a, b) => a - b)
-    return { ...load, waiting: traffic.waiting, micros: batches[BATCHES >> 1] }
-  })
+  const median = (traffic: Traffic): number | undefined =>
+    Array.from({ length: BATCHES }, () => traffic.answer(BATCH)).sort((a, b) => a - b)[BATCHES >> 1]
+  const [micros, waiting] = under(load, (traffic) => [median(traffic), traffic.waiting])
+  return { ...load, waiting, micros, withLedger: under({ ...load, ledger: 'ledger.sqlite' }, median) }
 }
 
 function memory(): object[] {

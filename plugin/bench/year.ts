@@ -37,7 +37,7 @@ function* sessionAt(at: number): Generator<Write> {
   const [session, day] = [randomUUID(), new Date(at).toISOString().slice(0, 10)]
   for (let index = 0; index < CHILDREN_A_SESSION; index++) {
     const child = randomUUID()
-    yield { kind: 'remember', child, memo: '{"kind":"pooled"}' }
+    yield { kind: 'remember', child, memo: '{"role":"pooled"}' }
     const row = { ...REQUEST, at, day, session, child, provider: `p${index % PROVIDERS}` }
     for (let step = 0; step < STEPS_A_CHILD; step++) yield { kind: 'record', row, urgent: false }
   }
@@ -46,10 +46,12 @@ function* sessionAt(at: number): Generator<Write> {
 export const inject = ['dshHomePath']
 
 export function apply(ctx: Context): void {
-  const store = new Store(service(ctx, 'dshHomePath')('yardmaster', 'ledger.sqlite'))
+  const store = Store.open(service(ctx, 'dshHomePath')('yardmaster', 'ledger.sqlite'))
   const now = Date.now()
   for (let daysAgo = 364; daysAgo >= 0; daysAgo--) {
-    store.write(Array.from({ length: SESSIONS_A_DAY }, () => [...sessionAt(now - daysAgo * DAY_MS)]).flat())
+    // The store forgets by the clock.
+    Date.now = () => now - daysAgo * DAY_MS
+    store.write(Array.from({ length: SESSIONS_A_DAY }, () => [...sessionAt(Date.now())]).flat())
   }
   store.close()
   process.exit()

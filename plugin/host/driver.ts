@@ -3,11 +3,14 @@
 import { randomInt } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import { readFileSync } from 'node:fs'
-import { Core, initSync } from '../generated/core.js'
+import init, { Core } from '../generated/core.js'
 import type { Effect, Outbox } from '../generated/types.ts'
 import { messageOf } from './host.ts'
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+// It compiles on another thread while the host loads its other plugins.
+await init({ module_or_path: readFileSync(new URL('./core.wasm', import.meta.url)) })
 
 type EffectEvents = { [Kind in Effect['kind']]: [Extract<Effect, { kind: Kind }>] }
 
@@ -46,7 +49,6 @@ export class Driver extends EventEmitter<Events> {
 
   constructor() {
     super()
-    initSync({ module: readFileSync(new URL('./core.wasm', import.meta.url)) })
     this.#core = newCore()
     this.setMaxListeners(0)
     this.on('log', ({ line }) => log(line))

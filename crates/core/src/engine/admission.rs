@@ -154,7 +154,11 @@ impl Engine {
         }
         let Some(pool) = self.latitude(request, child) else { return self.review_pinned(ticket) };
         let seeker = Seeker::new(self, pool, child, &request.search);
-        let here = if let State::Queued(lane) = request.state { Some(lane) } else { child.lane };
+        let here = match request.state {
+            State::Queued(lane) => Some(lane),
+            // Where it last failed is chance once all have; its prompt is cached where it was last answered.
+            _ => child.answered_on.filter(|_| request.search.failing_since.is_some()).or(child.lane),
+        };
         match seeker.place(here) {
             Placement::Go(lane) => self.grant(ticket, lane),
             Placement::Queue(lane) => self.enqueue(ticket, lane, seeker.next_look()),

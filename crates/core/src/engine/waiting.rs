@@ -58,6 +58,8 @@ impl Engine {
     pub(super) fn park(&mut self, ticket: Ticket) {
         let (now, max_wait) = (self.now, self.network.limits().max_wait);
         let search = &mut self.request_mut(ticket).search;
+        // With every route out, it was not room that it lacked.
+        search.refused = false;
         let gives_up = *search.failing_since.get_or_insert(now) + max_wait;
         if !search.tried.is_empty() && search.next_round.is_none() {
             search.next_round = Some(now + doubled(FIRST_BACKOFF, search.rounds, LONGEST_BACKOFF));

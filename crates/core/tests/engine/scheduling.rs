@@ -8,9 +8,9 @@ use crate::host::{Host, State};
 
 const SECOND: Duration = Duration::from_secs(1);
 
-/// An adaptive pool whose children have each been answered once, promptly.
-fn warmed_up(providers: &[&str], children: usize) -> Host {
-    let mut host = Host::of("adaptive", providers);
+/// A pool whose children have each been answered once, promptly.
+fn warmed_up(strategy: &str, providers: &[&str], children: usize) -> Host {
+    let mut host = Host::of(strategy, providers);
     for _ in 0..children {
         let child = host.start(None);
         host.ask(child);
@@ -20,13 +20,19 @@ fn warmed_up(providers: &[&str], children: usize) -> Host {
     host
 }
 
-fn throttled() -> Failure {
-    Failure::new("RATE_LIMIT", "429")
+/// Throttles every request for so many seconds.
+fn refuse_for(host: &mut Host, seconds: u32) {
+    for _ in 0..seconds * 10 {
+        while let Some(&child) = host.sending().first() {
+            host.fail(child, Failure::new("RATE_LIMIT", "429"));
+        }
+        host.wait(SECOND / 10);
+    }
 }
 
 #[test]
 fn a_late_step_is_tried_again_on_a_route_that_has_served_others_and_then_elsewhere() {
-    let mut host = warmed_up(&["pa", "pb"], 12);
+    let mut host = warmed_up("adaptive", &["pa", "pb"], 12);
     host.sent.clear();
     host.ask(0);
     host.wait(SECOND / 2);
@@ -40,7 +46,7 @@ fn a_late_step_is_tried_again_on_a_route_that_has_served_others_and_then_elsewhe
 
 #[test]
 fn a_late_step_leaves_a_route_that_has_served_nobody_since() {
-    let mut host = warmed_up(&["pa", "pb"], 12);
+    let mut host = warmed_up("adaptive", &["pa", "pb"], 12);
     host.ask(0);
     host.wait(3 * SECOND);
     assert_eq!(host.provider_of(0), "pb");
@@ -48,16 +54,8 @@ fn a_late_step_leaves_a_route_that_has_served_nobody_since() {
 
 #[test]
 fn a_pool_that_is_wholly_out_is_probed_by_turns_about_once_a_second() {
-    let mut host = warmed_up(&["pa", "pb", "pc"], 12);
+    let mut host = warmed_up("adaptive", &["pa", "pb", "pc"], 12);
     (0..12).for_each(|child| host.ask(child));
-    let refuse_for = |host: &mut Host, seconds| {
-        for _ in 0..seconds * 10 {
-            while let Some(&child) = host.sending().first() {
-                host.fail(child, throttled());
-            }
-            host.wait(SECOND / 10);
-        }
-    };
     refuse_for(&mut host, 10);
     host.sent.clear();
     refuse_for(&mut host, 9);
@@ -67,24 +65,21 @@ fn a_pool_that_is_wholly_out_is_probed_by_turns_about_once_a_second() {
 
 #[test]
 fn after_an_outage_of_every_route_children_go_on_where_their_prompts_are_cached() {
-    let mut host = warmed_up(&["pa", "pb", "pc"], 9);
-    for child in 0..9 {
-        host.children[child].prompt_bytes = 400_000;
-        host.ask(child);
-        host.answer(child);
-    }
-    let homes: Vec<_> = (0..9).map(|child| host.provider_of(child).to_owned()).collect();
-    (0..9).for_each(|child| host.ask(child));
-    for _ in 0..200 {
-        while let Some(&child) = host.sending().first() {
-            host.fail(child, throttled());
+    for strategy in ["adaptive", "round-robin"] {
+        let mut host = warmed_up(strategy, &["pa", "pb", "pc"], 9);
+        for child in 0..9 {
+            host.children[child].prompt_bytes = 400_000;
+            host.ask(child);
+            host.answer(child);
         }
-        host.wait(SECOND / 10);
+        let homes: Vec<_> = (0..9).map(|child| host.provider_of(child).to_owned()).collect();
+        (0..9).for_each(|child| host.ask(child));
+        refuse_for(&mut host, 20);
+        while !host.sending().is_empty() || host.wake() {
+            host.wait(SECOND / 2);
+            host.sending().into_iter().for_each(|child| host.answer(child));
+        }
+        let moved = (0..9).filter(|child| host.provider_of(*child) != homes[*child]).count();
+        assert!(moved <= 1, "{strategy}: only the child that probed may have moved, but {moved} did");
     }
-    while !host.sending().is_empty() || host.wake() {
-        host.wait(SECOND / 2);
-        host.sending().into_iter().for_each(|child| host.answer(child));
-    }
-    let moved = (0..9).filter(|child| host.provider_of(*child) != homes[*child]).count();
-    assert!(moved <= 1, "only the child that probed may have moved, but {moved} did");
 }

@@ -107,19 +107,20 @@ impl<'a> Seeker<'a> {
             let may_leave = self.may_leave(home);
             regulars.retain(|other| other.position == home.position || (may_leave && other.room));
         }
-        if self.pool.strategy == Strategy::Adaptive && !regulars.is_empty() {
-            regulars.extend(here.and_then(|here| self.behind_probe(here)));
+        if !regulars.is_empty() {
+            regulars.extend(self.behind_probe());
         }
         let candidates = if regulars.is_empty() { standbys } else { regulars };
         self.cheapest(&candidates, here).map_or(Placement::Nowhere, Candidate::placement)
     }
 
-    /// A regular entry that is being probed, where a short wait may save the child its prompt cache.
-    fn behind_probe(&self, lane: LaneId) -> Option<Candidate> {
+    /// After an outage of the whole pool, the entry that has the child's prompt cached, if it is being probed.
+    fn behind_probe(&self) -> Option<Candidate> {
+        let lane = self.child.answered_on.filter(|_| self.search.failing_since.is_some())?;
         let Obstacle::Probing(opens) = self.obstacle(lane)? else { return None };
         let position = self.pool.position(lane)?;
         let entry = self.pool.entries[position];
-        let waits = entry.standby_after.is_none() && !self.has_tried(lane) && self.search.failing_since.is_some();
+        let waits = entry.standby_after.is_none() && !self.has_tried(lane);
         waits.then(|| Candidate { entry, position, ahead: self.ahead_at(lane), room: false, opens })
     }
 
