@@ -1,6 +1,6 @@
-// Tells the core what the host knows of each configured route, and again whenever that may have changed.
+// Tells the core what the host knows of its providers and of each configured route, again after any change.
 
-import type { ModelFacts, Route } from '../generated/types.ts'
+import type { InstalledProvider, ModelFacts, Route } from '../generated/types.ts'
 import { type Llm, messageOf } from './host.ts'
 import type { Yard } from './yard.ts'
 
@@ -12,6 +12,14 @@ async function factsOf(llm: Llm, route: Route): Promise<ModelFacts> {
   } catch (error) {
     return { route, efforts: [], error: messageOf(error) }
   }
+}
+
+async function providersOf(llm: Llm, withModels: boolean): Promise<InstalledProvider[]> {
+  const describe = async ({ id }: { id: string }): Promise<InstalledProvider> => {
+    const models = withModels ? await llm.listModels(id).catch(() => []) : []
+    return { id, models: models.map((model) => model.id) }
+  }
+  return Promise.all(llm.listProviders().map(describe))
 }
 
 export class Catalog {
@@ -39,9 +47,13 @@ export class Catalog {
   }
 
   async #read(): Promise<void> {
-    const { driver, llm } = this.#yard
+    const { driver, llm, closed } = this.#yard
+    if (closed) return
+    const listing = providersOf(llm, driver.tell((core) => core.needsModels()) ?? false)
     const routes = driver.tell((core) => core.configuredRoutes()) ?? []
     const catalog = await Promise.all(routes.map((route) => factsOf(llm, route)))
+    const providers = await listing
     driver.tell((core) => core.learnCatalog(catalog))
+    driver.tell((core) => core.learnProviders(providers))
   }
 }

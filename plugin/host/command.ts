@@ -19,7 +19,6 @@ async function routes(yard: Yard, agent: Agent, input: string): Promise<{ kind: 
   const command = yard.driver.read((core) => core.parseCommand(input))
   const host = {
     session: yard.children.identify('', '', agent.id).session,
-    providers: yard.llm.listProviders().map(({ id }) => id),
     maxActiveSubagents: yard.subagents.config?.maxActiveSubagents?.get(),
     days: typeof command === 'object' && 'usage' in command ? desk.totals(command.usage) : [],
   }

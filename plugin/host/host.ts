@@ -65,6 +65,7 @@ export interface ModelInfo {
 export interface Llm {
   stream(options: StreamOptions): Stream
   listProviders(): { id: string }[]
+  listModels(provider: string): Promise<{ id: string }[]>
   resolveModelInfo(provider: string, model: string): Promise<ModelInfo>
   resolveCallConfig(config: CallConfig, signal: AbortSignal): Promise<CallConfig>
 }

@@ -38,7 +38,7 @@ pub use self::{
     protocol::*,
     report::*,
     route::{Id, Route, Selection},
-    spend::{DayTotal, Ending, LedgerQuery, LedgerState, RequestRow, SharedRest, Total},
+    spend::{DayTotal, Ending, InstalledProvider, LedgerQuery, LedgerState, RequestRow, SharedRest, Total},
     text::{Language, Text},
     time::{Instant, Period},
     typescript::typescript,

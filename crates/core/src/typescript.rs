@@ -5,13 +5,24 @@ use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::{
-    Aftermath, Arrival, Authorization, Command, CommandReply, Delegation, HostFacts, Language, LedgerQuery,
-    LedgerState, ModelCall, ModelFacts, Outbox, RunReport, Settlement, Status, Survey, Tool, UsageReport,
+    Aftermath, Arrival, Authorization, Command, CommandReply, Delegation, HostFacts, InstalledProvider, Language,
+    LedgerQuery, LedgerState, ModelCall, ModelFacts, Outbox, RunReport, Settlement, Status, Survey, Tool, UsageReport,
 };
 
 /// One module that exports every boundary type.
 pub fn typescript() -> String {
-    type Inputs = (Arrival, Delegation, HostFacts, Language, LedgerState, ModelCall, ModelFacts, Settlement, Survey);
+    type Inputs = (
+        Arrival,
+        Delegation,
+        HostFacts,
+        InstalledProvider,
+        Language,
+        LedgerState,
+        ModelCall,
+        ModelFacts,
+        Settlement,
+        Survey,
+    );
     type Outputs =
         (Aftermath, Authorization, Command, CommandReply, LedgerQuery, Outbox, RunReport, Status, Tool, UsageReport);
     let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };

@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, from_value};
 use wasm_bindgen::prelude::*;
 use yardmaster_core::{
-    Arrival, Command, DayTotal, Delegation, Engine, Failure, HostFacts, Id, Instant, LedgerState, ModelCall,
-    ModelFacts, Period, Route, Row, Settlement, Survey, Ticket,
+    Arrival, Command, DayTotal, Delegation, Engine, Failure, HostFacts, Id, InstalledProvider, Instant, LedgerState,
+    ModelCall, ModelFacts, Period, Route, Row, Settlement, Survey, Ticket,
 };
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -59,6 +59,8 @@ methods! { engine;
     isConfigured() -> "boolean" => engine.is_configured();
     configuredRoutes() -> "T.Route[]" => engine.configured_routes();
     learnCatalog(catalog: Vec<ModelFacts> = "T.ModelFacts[]") -> "unknown" => engine.learn_catalog(catalog);
+    needsModels() -> "boolean" => engine.needs_models();
+    learnProviders(installed: Vec<InstalledProvider> = "T.InstalledProvider[]") -> "unknown" => engine.learn_providers(&installed);
     survey(survey: Survey = "T.Survey") -> "unknown" => engine.survey(&survey);
     toolRejected(why: Option<String> = "string | undefined") -> "unknown" => engine.tool_rejected(why.as_deref());
     hostNotUnderstood() -> "unknown" => engine.host_not_understood();

@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use super::Engine;
 use crate::{
-    config::{Problem, Row, RowProblem, nearest},
+    config::{Problem, Row, RowProblem},
     pool::unservable,
     report::problem_list,
     route::{Id, Route},
@@ -37,8 +37,6 @@ pub enum Command {
 pub struct HostFacts {
     /// The main agent's session.
     pub session: Option<Id>,
-    /// The installed providers.
-    pub providers: Vec<Id>,
     /// The host's limit on a session's children.
     pub max_active_subagents: Option<u32>,
     /// For `usage`, the ledger's totals since the period began.
@@ -133,7 +131,7 @@ impl Engine {
     /// The standing problems, and those that only show against the host's catalog and limits.
     fn check(&self, host: &HostFacts) -> Vec<RowProblem> {
         let of = |row, problems: Vec<Problem>| problems.into_iter().map(move |problem| RowProblem { row, problem });
-        let found = of(Row::Routed, self.unservable_policies()).chain(of(Row::Limits, self.idle_limits(host)));
+        let found = of(Row::Routed, self.unservable_policies());
         self.problems().into_iter().chain(found).chain(of(Row::Pool, Vec::from_iter(self.narrow_host(host)))).collect()
     }
 
@@ -152,23 +150,6 @@ impl Engine {
             }
         }
         problems
-    }
-
-    /// Limits and budgets that name a provider that is not installed, and so limit nothing.
-    fn idle_limits(&self, host: &HostFacts) -> Vec<Problem> {
-        let limits = self.network.limits();
-        let providers = limits.providers.keys().map(|id| (vec!["providers".into(), (**id).into()], id));
-        let budgets = limits.budgets.iter().enumerate().filter_map(|(index, budget)| {
-            Some((vec!["budgets".into(), index.into(), "provider".into()], budget.provider.as_ref()?))
-        });
-        let problem = |(path, id): (Vec<_>, &Id)| {
-            let mend = match nearest(id, host.providers.iter().map(|id| &**id)) {
-                Some(near) => text!("did you mean {near}?", "是否想写 {near}？"),
-                None => text!("mend the id or remove it", "请修正 ID 或将其删除"),
-            };
-            Problem::warning(path, text!("the host has no provider {id}; {}", "宿主中没有提供商 {id}；{}", mend))
-        };
-        providers.chain(budgets).filter(|(_, id)| !host.providers.contains(id)).map(problem).collect()
     }
 
     /// A warning if the host runs fewer children than the pool's providers are known to serve.

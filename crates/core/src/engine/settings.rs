@@ -11,7 +11,7 @@ use crate::{
     pool::{Pool, Rotation},
     protocol::{Effect, ModelFacts},
     route::Route,
-    spend::Bar,
+    spend::{Bar, InstalledProvider, Slips},
     text::{Text, text},
 };
 
@@ -55,6 +55,8 @@ impl Engine {
                 let breakage = self.settings.limits.breakage(row);
                 self.settings.embargo = breakage.filter(|_| json.is_some_and(Limits::may_have_budgets));
                 self.network.set_limits(self.settings.limits.config.clone().unwrap_or_default());
+                // They are found again when the host's providers are, since one edit may have changed both.
+                self.spend.slips = Slips::default();
                 self.spend.recount(&self.network);
                 self.effects.push(Effect::Reread);
             }
@@ -108,6 +110,19 @@ impl Engine {
         self.settings_changed();
     }
 
+    /// Whether [`Engine::learn_providers`] needs each provider's models, which some fetch over the network.
+    pub fn needs_models(&self) -> bool {
+        let routes = self.configured_routes();
+        let mut by_model = self.network.limits().budgets.iter().filter(|budget| budget.model.is_some());
+        by_model.any(|budget| !routes.iter().any(|route| budget.covers(route)))
+    }
+
+    /// Checks the names in limits and budgets against what the host has. It is owed after each change to either.
+    pub fn learn_providers(&mut self, installed: &[InstalledProvider]) {
+        self.spend.slips = Slips::find(self.network.limits(), installed, &self.configured_routes());
+        self.settings_changed();
+    }
+
     /// Looks a profile over for what an older plugin has left.
     pub fn survey(&mut self, survey: &Survey) {
         self.settings.leftovers = survey.leftovers();
@@ -155,6 +170,7 @@ impl Engine {
             (Row::Routed, allowlist.report()),
             (Row::Limits, limits.report()),
             (Row::Limits, self.unpriced()),
+            (Row::Limits, self.spend.slips.problems.clone()),
         ];
         let of_rows = rows
             .into_iter()

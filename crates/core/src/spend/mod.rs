@@ -1,6 +1,7 @@
 //! What children have used, and which budgets that has spent.
 
 mod ledger;
+mod slips;
 
 use std::ops;
 
@@ -8,6 +9,8 @@ use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
 pub use self::ledger::{DayTotal, Ending, LedgerQuery, LedgerState, RequestRow, SharedRest, Total};
+pub use self::slips::InstalledProvider;
+pub(crate) use self::slips::Slips;
 use crate::{
     config::{Budget, Per, Price, Unit},
     network::{Network, RouteId},
@@ -58,6 +61,8 @@ pub(crate) enum Bar {
     Unpriced(usize),
     /// It outlasts the session, and the ledger cannot say what was used.
     Unknown(usize),
+    /// It names something that the host does not have, and may have been meant for the route.
+    Misspelt(usize),
 }
 
 #[derive(Debug)]
@@ -65,6 +70,7 @@ pub(crate) struct Spend {
     pub(crate) calendar: Calendar,
     /// Why the ledger is out of use.
     pub(crate) ledger_fault: Option<String>,
+    pub(crate) slips: Slips,
     /// By day and by session. Kept whole so that an edit of the budgets can count it again.
     usage: FxHashMap<(Scope, RouteId), Amount>,
     /// By budget, in each budget's unit.
@@ -73,7 +79,13 @@ pub(crate) struct Spend {
 
 impl Spend {
     pub(crate) fn new(calendar: Calendar) -> Self {
-        Self { calendar, ledger_fault: None, usage: FxHashMap::default(), used: FxHashMap::default() }
+        Self {
+            calendar,
+            ledger_fault: None,
+            slips: Slips::default(),
+            usage: FxHashMap::default(),
+            used: FxHashMap::default(),
+        }
     }
 
     /// How much of the budget at `index` has gone.
@@ -87,6 +99,9 @@ impl Spend {
 
     /// The first budget that keeps a child of `session` off `route`.
     pub(crate) fn bar(&self, network: &Network, route: RouteId, session: &Id, now: Instant) -> Option<Bar> {
+        if let Some(index) = self.slips.suspect(network.route_name(route)) {
+            return Some(Bar::Misspelt(index));
+        }
         network[route].budgets.iter().find_map(|&index| {
             let budget = &network.limits().budgets[index];
             if budget.unit == Unit::Cost && network[route].price.is_none() {
@@ -107,12 +122,12 @@ impl Spend {
     pub(crate) fn lifts_at(&self, network: &Network, bar: Bar, now: Instant) -> Option<Instant> {
         match bar {
             Bar::Spent(index) => self.renewal(&network.limits().budgets[index], now),
-            Bar::Unpriced(_) | Bar::Unknown(_) => None,
+            Bar::Unpriced(_) | Bar::Unknown(_) | Bar::Misspelt(_) => None,
         }
     }
 
     pub(crate) fn explain(&self, network: &Network, bar: Bar, now: Instant) -> Text {
-        let (Bar::Spent(index) | Bar::Unpriced(index) | Bar::Unknown(index)) = bar;
+        let (Bar::Spent(index) | Bar::Unpriced(index) | Bar::Unknown(index) | Bar::Misspelt(index)) = bar;
         let budget = &network.limits().budgets[index];
         let name = budget.name();
         match bar {
@@ -122,6 +137,11 @@ impl Spend {
             Bar::Unpriced(_) => text!(
                 "it has no price, so the budget of {} cannot count it; add it under prices",
                 "该路由未定价，{}的预算无法计入；请在 prices 中添加价格",
+                name
+            ),
+            Bar::Misspelt(_) => text!(
+                "the budget of {} looks misspelt and may be meant for it; mend budgets[{index}]",
+                "{}的预算疑似拼写有误，可能本应涵盖该路由；请修正 budgets[{index}]",
                 name
             ),
             Bar::Unknown(_) => text!(

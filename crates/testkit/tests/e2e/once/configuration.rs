@@ -3,10 +3,12 @@
 use std::fs;
 
 use serde_json::json;
-use yardmaster_testkit::Call;
+use yardmaster_testkit::{Call, Provider};
 
 use super::{scene, start};
-use crate::words::{LIMITS, POOL, ROUTED, host_cap, limits, mentions, omits, pool, priority, routes, row, spent};
+use crate::words::{
+    LIMITS, POOL, ROUTED, host_cap, limits, mentions, named, omits, pool, priority, routes, row, spent,
+};
 
 #[test]
 fn a_bad_pool_at_start_refuses_children_with_every_problem_and_can_be_mended() {
@@ -137,4 +139,35 @@ fn routes_check_tests_the_configuration_against_the_host() {
     let world = start(&(pool(&["pa", "absent"], "") + &row(ROUTED, stale) + &roomy + &host_cap(2)));
     mentions(&world.command("/routes check"), &["absent", "extreme", "maxActiveSubagents"]);
     mentions(&world.command("/routes nonsense"), &["reset", "check", "usage"]);
+}
+
+#[test]
+fn a_misspelt_limit_is_reported_and_a_misspelt_budget_shuts_the_routes_that_it_may_have_meant() {
+    let serving =
+        |models: &[&str]| Provider { models: models.iter().map(|&id| id.into()).collect(), ..Provider::default() };
+    let scene = scene(&[("metered", serving(&["m"])), ("plan", serving(&["large-v1", "large-v2"]))]);
+    let entries = "{ provider: metered, model: m }, { provider: plan, model: large-v1 }, { provider: pa, model: m }";
+    let patch = |provider: &str, model: &str| {
+        let budgets = format!(
+            "{{ per: month, tokens: 9000, provider: {provider} }}, {{ per: month, tokens: 9000, model: {model} }}, \
+             {{ per: month, tokens: 9000, provider: elsewhere }}"
+        );
+        row(POOL, &format!("strategy: priority, models: [{entries}]"))
+            + &limits(&format!("providers: {{ meterd: {{ maxConcurrent: 1 }} }}, budgets: [{budgets}]"))
+    };
+    let world = scene.start(&patch("Metered", "large-vl"));
+    world.steps(1);
+    world.run(0);
+    mentions(&world.said("providers.meterd"), &["did you mean metered?"]);
+    mentions(&world.said("budgets[0].provider"), &["did you mean metered?", "refused"]);
+    mentions(&world.said("budgets[1].model"), &["large-v1", "refused"]);
+    omits(&world.said("budgets[2].provider"), &["refused"]);
+    assert_eq!(world.delegate(1, &named("metered"))["stopReason"], "error");
+
+    // A model that the host has is no slip for its sibling, though no pool lists it.
+    world.edit(&patch("Metered", "large-v2"));
+    world.run(2);
+    world.edit(&patch("metered", "large-v2"));
+    world.run(3);
+    assert_eq!(world.record().path(), ["pa", "plan", "metered"]);
 }

@@ -146,9 +146,8 @@ fn p6_unloaded_it_leaves_nothing_behind() {
     let before = world.ask("footprint", &Value::Null);
 
     let tight = limits("providers: { pb: { requestsPerMinute: 1 } }, budgets: [{ per: day, tokens: 1000000 }]");
-    world.edit(&(priority(&["pa", "pb"]) + &row(ROUTED, POLICIES) + &tight));
+    world.edit(&(pool(&["pb"], "") + &row(ROUTED, POLICIES) + &tight));
     world.call(routed(1, "quick", "low"));
-    world.fail("pa", spent());
     // One child's silence is being timed, and others wait for an alarm.
     let gate = world.hold_children();
     world.spawn(2..8);
