@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Map, Value};
 
@@ -26,9 +26,6 @@ impl Package {
         let mut manifest: Map<String, Value> = serde_json::from_str(&sh.read_file("package.json")?)?;
         manifest.shift_remove("scripts");
         manifest.shift_remove("devDependencies");
-        if !sh.path_exists("dist/client.js") {
-            manifest["dsh"].as_object_mut().context("package.json has no `dsh`")?.shift_remove("client");
-        }
 
         let root = sh.current_dir();
         let prefix = glob::Pattern::escape(&root.to_string_lossy());
