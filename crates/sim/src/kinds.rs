@@ -108,7 +108,9 @@ impl Kind {
         let (_, trouble) = self.providers.iter().find_map(|provider| provider.troubles.first())?;
         Some(match trouble {
             Trouble::Down | Trouble::Throttling | Trouble::PlanSpent | Trouble::Cuts(_) => Ailment::Failing,
-            Trouble::Cap(_) | Trouble::Slow(_) | Trouble::Tail(..) | Trouble::Hangs(_) => Ailment::Lagging,
+            Trouble::Cap(_) | Trouble::PerMinute(_) | Trouble::Slow(_) | Trouble::Tail(..) | Trouble::Hangs(_) => {
+                Ailment::Lagging
+            }
         })
     }
 
@@ -140,7 +142,7 @@ impl Kind {
 
 /// Every kind, the healthy first.
 pub fn kinds() -> Vec<Kind> {
-    use Trouble::{Cap, Cuts, Down, Hangs, PlanSpent, Slow, Tail, Throttling};
+    use Trouble::{Cap, Cuts, Down, Hangs, PerMinute, PlanSpent, Slow, Tail, Throttling};
     let (short, long) = (|name| Scale::Short.healthy(name), |name| Scale::Long.healthy(name));
     vec![
         short("steady"),
@@ -166,6 +168,7 @@ pub fn kinds() -> Vec<Kind> {
             .each(0.0..200.0, [8, 4, 2].map(Cap))
             .each(200.0..500.0, [1, 2, 3].map(Cap))
             .each(500.0..f64::INFINITY, [3, 10, 6].map(Cap)),
+        long("10, 20 and 30 requests a minute").each(ALWAYS, [10, 20, 30].map(PerMinute)),
         long("one turns 6 times slower").one(60.0..f64::INFINITY, Slow(6.0)),
         long("1 in 20 waits 2 min").each(ALWAYS, [Tail(0.05, 120.0); 3]),
         long("1 in 20 hangs").each(ALWAYS, [Hangs(0.05); 3]),

@@ -26,12 +26,19 @@ struct Args {
     /// The pool's strategy
     #[arg(long, default_value = "adaptive", value_parser = ["adaptive", "round-robin", "random", "priority"])]
     strategy: String,
+    /// Run only the kinds whose names contain this
+    #[arg(long)]
+    only: Option<String>,
 }
 
 fn main() {
-    let Args { from, seeds, strategy } = Args::parse();
+    let Args { from, seeds, strategy, only } = Args::parse();
     let compare = |kind| (Comparison::of(&kind, &strategy, from..from + seeds), kind);
-    let results: Vec<_> = kinds().into_iter().map(compare).collect();
+    let results: Vec<_> = kinds()
+        .into_iter()
+        .filter(|kind| only.as_ref().is_none_or(|only| kind.name.contains(only)))
+        .map(compare)
+        .collect();
 
     let header = ["traffic", "untroubled", "baseline", &strategy, "sooner", "children lost", "moves", "abandoned"];
     let rows = results.iter().map(|(it, kind)| {
@@ -47,6 +54,9 @@ fn main() {
         ]
     });
     print_table(header, rows);
+    if only.is_some() {
+        return;
+    }
 
     let rows = GROUPS.map(|(name, belongs)| {
         let group = results.iter().filter(|(_, kind)| kind.ailment().is_some() && belongs(kind));

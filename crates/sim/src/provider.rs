@@ -35,6 +35,8 @@ pub(crate) enum Trouble {
     PlanSpent,
     /// Answers 429 beyond so many requests at once.
     Cap(usize),
+    /// Answers 429 beyond so many requests in a minute.
+    PerMinute(usize),
     /// Cuts this share of its streams half-way.
     Cuts(f64),
     /// Takes so many times as long.
@@ -43,6 +45,13 @@ pub(crate) enum Trouble {
     Tail(f64, f64),
     /// This share of requests is accepted and never answered.
     Hangs(f64),
+}
+
+/// The requests that a provider has taken on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Load {
+    pub(crate) serving: usize,
+    pub(crate) in_last_minute: usize,
 }
 
 /// What becomes of a request, in time from when it was sent.
@@ -56,8 +65,8 @@ pub(crate) struct Fate {
 }
 
 impl Provider {
-    /// The fate of a step with so many `uncached` tokens, sent while it is `serving` so many others.
-    pub(crate) fn take(&self, step: Step, uncached: u32, serving: usize, now: Duration, rng: &mut Rng) -> Fate {
+    /// The fate of a step with so many `uncached` tokens.
+    pub(crate) fn take(&self, step: Step, uncached: u32, load: Load, now: Duration, rng: &mut Rng) -> Fate {
         let thinking = (self.first_token * step.difficulty * self.noise.draw(rng)).min(LONGEST_THINKING);
         let mut first = thinking + f64::from(uncached) / self.read_per_second;
         let mut stream = f64::from(step.answer) / self.written_per_second;
@@ -65,11 +74,12 @@ impl Provider {
         for (_, trouble) in self.troubles.iter().filter(|(seconds, _)| seconds.contains(&now.as_secs_f64())) {
             match *trouble {
                 Trouble::Down => return self.refusal("SERVER", "503 Service unavailable"),
-                Trouble::Throttling => return self.refusal("RATE_LIMIT", "429 Rate limit reached"),
+                Trouble::Throttling => return self.too_many(),
                 Trouble::PlanSpent => {
                     return self.refusal("RATE_LIMIT", "429 You have reached your weekly usage limit");
                 }
-                Trouble::Cap(most) if serving >= most => return self.refusal("RATE_LIMIT", "429 Too many requests"),
+                Trouble::Cap(most) if load.serving >= most => return self.too_many(),
+                Trouble::PerMinute(most) if load.in_last_minute >= most => return self.too_many(),
                 Trouble::Hangs(share) if rng.f64() < share => {
                     let failure = Some(Failure::new("TIMEOUT", "The stream was idle for too long"));
                     return Fate { accepted: true, first_token: None, end: SILENCE, failure };
@@ -80,11 +90,15 @@ impl Provider {
                 }
                 Trouble::Tail(share, wait) if rng.f64() < share => first += wait,
                 Trouble::Slow(factor) => (first, stream) = (first * factor, stream * factor),
-                Trouble::Cap(_) | Trouble::Hangs(_) | Trouble::Cuts(_) | Trouble::Tail(..) => {}
+                Trouble::Cap(_) | Trouble::PerMinute(_) | Trouble::Hangs(_) | Trouble::Cuts(_) | Trouble::Tail(..) => {}
             }
         }
         let [first_token, end] = [first, first + stream].map(Duration::from_secs_f64);
         Fate { accepted: true, first_token: Some(first_token), end, failure }
+    }
+
+    fn too_many(&self) -> Fate {
+        self.refusal("RATE_LIMIT", "429 Too many requests")
     }
 
     fn refusal(&self, code: &str, message: &str) -> Fate {

@@ -7,10 +7,12 @@ use yardmaster_core::{Failure, Usage};
 use crate::{
     chance::rng,
     kinds::Kind,
+    provider::Load,
     router::{Action, Event, Router},
     work::Step,
 };
 
+const MINUTE: Duration = Duration::from_secs(60);
 const CACHE_LIFE: Duration = Duration::from_secs(300);
 /// What the host needs to start one child.
 const LAUNCH: Duration = Duration::from_millis(10);
@@ -59,6 +61,8 @@ struct World<'a, R> {
     router: R,
     children: Vec<Child>,
     delegated: usize,
+    /// By provider: when it took on each request.
+    accepted: [Vec<Duration>; 3],
     agenda: BTreeMap<(Duration, usize), Happening>,
     now: Duration,
     run: Run,
@@ -75,6 +79,7 @@ pub(crate) fn run(kind: &Kind, router: impl Router, seed: u64) -> Run {
         router,
         children,
         delegated: 0,
+        accepted: Default::default(),
         agenda,
         now,
         run: Run::default(),
@@ -140,15 +145,18 @@ impl<R: Router> World<'_, R> {
 
     fn send(&mut self, index: usize, provider: usize) {
         let serving = self.children.iter().filter(|child| child.served.is_some_and(|(at, _)| at == provider)).count();
+        let in_last_minute = self.accepted[provider].iter().rev().take_while(|at| self.now < **at + MINUTE).count();
+        let load = Load { serving, in_last_minute };
         let (now, child) = (self.now, &mut self.children[index]);
         let step = child.steps[child.done];
         let warm = child.cached.get(&provider).filter(|(_, read)| now < *read + CACHE_LIFE);
         let cached = warm.map_or(self.kind.work.shared_prompt, |(tokens, _)| *tokens);
         let mut rng = rng((self.seed, "try", index, child.done, child.tries));
         let fate =
-            self.kind.providers[provider].take(step, step.prompt - cached, serving, now.mul_f64(self.pace), &mut rng);
+            self.kind.providers[provider].take(step, step.prompt - cached, load, now.mul_f64(self.pace), &mut rng);
         child.tries += u32::from(fate.accepted);
         child.served = fate.accepted.then_some((provider, cached));
+        self.accepted[provider].extend(fate.accepted.then_some(now));
         self.run.requests += 1;
         match fate.first_token {
             Some(first) => self.schedule(index, now + first, Happening::Progress(now + fate.end, fate.failure)),
