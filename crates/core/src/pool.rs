@@ -48,7 +48,9 @@ impl Pool {
             entries.entry(lane).or_insert(Entry { lane, weight: 0, standby_after: entry.standby_after }).weight +=
                 entry.weight;
         }
-        let (strategy, failover, failover_on) = (config.strategy, config.failover, config.failover_on.clone());
+        let strategy = config.strategy;
+        let failover = config.failover;
+        let failover_on = config.failover_on.clone();
         (Self { entries: entries.into_values().collect(), strategy, failover, failover_on }, skipped)
     }
 

@@ -39,7 +39,8 @@ pub(crate) struct Range {
 impl LogMean {
     fn add(&mut self, sample: f64) {
         self.count = (self.count + 1.0).min(MEMORY);
-        let (weight, error) = (self.count.recip(), sample.max(1e-6).ln() - self.mean);
+        let weight = self.count.recip();
+        let error = sample.max(1e-6).ln() - self.mean;
         self.mean += weight * error;
         self.variance = (1.0 - weight) * (self.variance + weight * error * error);
         let variance = (self.count * self.variance + PRIOR_SPREAD.powi(2)) / self.count;

@@ -143,7 +143,8 @@ impl Kind {
 /// Every kind, the healthy first.
 pub fn kinds() -> Vec<Kind> {
     use Trouble::{Cap, Cuts, Down, Hangs, PerMinute, PlanSpent, Slow, Tail, Throttling};
-    let (short, long) = (|name| Scale::Short.healthy(name), |name| Scale::Long.healthy(name));
+    let short = |name| Scale::Short.healthy(name);
+    let long = |name| Scale::Long.healthy(name);
     vec![
         short("steady"),
         short("uneven first tokens").tuned(|_, it| (it.first_token, it.noise) = (1.0, Spread::LogNormal(0.6))),

@@ -190,7 +190,8 @@ impl<R: Router> World<'_, R> {
         let (now, child) = (self.now, &mut self.children[index]);
         let (provider, cached) = child.served.take().expect("an answer has a provider");
         self.run.moves += u32::from(child.answered_by.replace(provider).is_some_and(|before| before != provider));
-        (child.done, child.tries) = (child.done + 1, 0);
+        child.done += 1;
+        child.tries = 0;
         let usage = Usage {
             input_tokens: (step.prompt - cached).into(),
             output_tokens: step.answer.into(),

@@ -173,7 +173,8 @@ fn price(node: &Node<'_>) -> Option<Price> {
 fn budget(node: &Node<'_>, prices: &IndexMap<Route, Price>) -> Option<Budget> {
     let fields = node.fields(&BUDGET_KEYS)?;
     let per = fields.required("per", |node| node.choice(&SPANS));
-    let (provider, model) = (fields.optional("provider", Node::id), fields.optional("model", Node::id));
+    let provider = fields.optional("provider", Node::id);
+    let model = fields.optional("model", Node::id);
     let (unit, limit) = match (fields.get("tokens"), fields.get("cost")) {
         (Some(tokens), None) => (Unit::Tokens, crate::real(tokens.positive()?)),
         (None, Some(cost)) => (Unit::Cost, cost.amount()?),

@@ -127,7 +127,8 @@ fn policy(node: &Node<'_>, policies: &IndexMap<Id, Node<'_>>) -> Option<Policy> 
 }
 
 fn route(fields: &Fields<'_>) -> Option<Route> {
-    let (provider, model) = (fields.required("provider", Node::id), fields.required("model", Node::id));
+    let provider = fields.required("provider", Node::id);
+    let model = fields.required("model", Node::id);
     Some(Route { provider: provider?, model: model? })
 }
 

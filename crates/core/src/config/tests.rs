@@ -132,7 +132,8 @@ fn a_misspelt_budgets_key_still_counts_as_having_budgets() {
 
 #[test]
 fn a_bad_edit_keeps_the_last_good_configuration_and_a_bad_start_is_breakage() {
-    let (good, bad) = (json!({"provider": "a", "model": "m"}), json!({"modle": "m"}));
+    let good = json!({"provider": "a", "model": "m"});
+    let bad = json!({"modle": "m"});
     let mut setting = Setting::default();
     setting.update(Some(pool(&bad)));
     assert!(setting.breakage(Row::Pool).unwrap().contains("did you mean model?"));

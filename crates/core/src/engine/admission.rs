@@ -33,7 +33,8 @@ impl Engine {
         let ModelCall { child: id, selection, purpose, prompt } = call;
         let child = self.children.get_mut(&id)?;
         let (is_step, first) = (purpose.is_none(), child.history.is_new());
-        let (committed, repeated) = (child.lane, child.step.filter(|_| is_step));
+        let committed = child.lane;
+        let repeated = child.step.filter(|_| is_step);
         if is_step {
             child.idle = false;
             child.history.grew_to(prompt);
@@ -59,7 +60,8 @@ impl Engine {
             abandoned: Vec::new(),
             refusals: 0,
         });
-        (request.standing, request.open) = (standing, true);
+        request.standing = standing;
+        request.open = true;
         if !is_step {
             self.child_mut(&id).asides.push(ticket);
             self.review(ticket);
@@ -75,10 +77,12 @@ impl Engine {
 
     /// Squares where the host has a child with where it should be, and says whether its step may go on.
     fn take_bearings(&mut self, id: &Id, ticket: Ticket) -> bool {
-        let (child, standing) = (&self.children[id], self.requests[&ticket].standing);
+        let child = &self.children[id];
+        let standing = self.requests[&ticket].standing;
         let Some(chosen) = child.lane.filter(|lane| *lane != standing && self.pool_of(child).is_some()) else {
             let child = self.child_mut(id);
-            (child.step, child.strayed) = (Some(ticket), 0);
+            child.step = Some(ticket);
+            child.strayed = 0;
             self.house(id, Some(standing));
             return true;
         };
@@ -175,11 +179,13 @@ impl Engine {
     fn review_pinned(&mut self, ticket: Ticket) {
         let request = &self.requests[&ticket];
         let (lane, heed) = (request.standing, self.heed(request));
-        let (route, provider) = (self.network[lane].route, &self.network[self.network[lane].provider]);
+        let route = self.network[lane].route;
+        let provider = &self.network[self.network[lane].provider];
         let bar = self.spend.bar(&self.network, route, &self.children[&request.child].session, self.now);
         let jumps_queue = heed == Heed::All && provider.queue.first().is_some_and(|first| *first < ticket);
         if let Some(bar) = bar.filter(|_| request.purpose.is_none()) {
-            let (name, why) = (self.network.route_name(route), self.spend.explain(&self.network, bar, self.now));
+            let name = self.network.route_name(route);
+            let why = self.spend.explain(&self.network, bar, self.now);
             let cause = text!("{name}: {}", "{name}：{}", why);
             self.refuse(ticket, Setback { message: cause.en.clone(), cause });
         } else if provider.gate.has_room(heed, 0, self.now) && !jumps_queue {
@@ -192,13 +198,18 @@ impl Engine {
     /// Gives a waiting request a slot.
     pub(super) fn grant(&mut self, ticket: Ticket, lane: LaneId) {
         let request = &self.requests[&ticket];
-        let (id, standing, open, heed) = (request.child.clone(), request.standing, request.open, self.heed(request));
+        let id = request.child.clone();
+        let standing = request.standing;
+        let open = request.open;
+        let heed = self.heed(request);
         let heeds_health = self.latitude(request, &self.children[&id]).is_some();
         if heeds_health {
             self.move_for(ticket, lane);
         }
         self.vacate(ticket);
-        let (now, provider, route) = (self.now, self.network[lane].provider, self.network[lane].route);
+        let now = self.now;
+        let provider = self.network[lane].provider;
+        let route = self.network[lane].route;
         let pass = self.network[provider].gate.enter(heed, now);
         self.network[route].in_flight += 1;
         let slot = Slot { lane, pass, taken: now, probe: heeds_health && self.network[route].health.admit(now) };
@@ -212,7 +223,9 @@ impl Engine {
     }
 
     fn send(&mut self, ticket: Ticket, slot: Slot) {
-        let (now, request, lane) = (self.now, &self.requests[&ticket], &self.network[slot.lane]);
+        let now = self.now;
+        let request = &self.requests[&ticket];
+        let lane = &self.network[slot.lane];
         let child = &self.children[&request.child];
         let pool = self.latitude(request, child);
         let silence = pool.map(|_| self.silence_at(slot.lane));
@@ -227,14 +240,16 @@ impl Engine {
             first_progress: None,
             cut: None,
         };
-        let (id, is_step, route) =
-            (request.child.clone(), request.purpose.is_none(), self.network.route_of(slot.lane).clone());
+        let id = request.child.clone();
+        let is_step = request.purpose.is_none();
+        let route = self.network.route_of(slot.lane).clone();
         if is_step {
             self.child_mut(&id).trace.begin(Activity::Running, Some(&route), || None, now);
         }
         self.timers.set(Timer::Request(ticket), first_look);
         let request = self.request_mut(ticket);
-        (request.state, request.search.first) = (State::Sent(attempt), false);
+        request.state = State::Sent(attempt);
+        request.search.first = false;
         self.order(ticket, Order::Send { silence_ms: silence.map(millis) });
     }
 

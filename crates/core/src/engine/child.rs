@@ -155,8 +155,8 @@ impl Engine {
     pub(super) fn house(&mut self, id: &Id, lane: Option<LaneId>) {
         let child = self.child_mut(id);
         let inbound = lane.is_some() && child.history.is_new();
-        let (old, was_inbound) =
-            (std::mem::replace(&mut child.lane, lane), std::mem::replace(&mut child.inbound, inbound));
+        let old = std::mem::replace(&mut child.lane, lane);
+        let was_inbound = std::mem::replace(&mut child.inbound, inbound);
         if let Some(old) = old {
             let provider = self.network[old].provider;
             self.network[old].residents -= 1;
@@ -170,7 +170,8 @@ impl Engine {
     }
 
     pub(super) fn setback(&self, route: Option<RouteId>, fault: &Fault) -> Setback {
-        let (summary, in_full) = (fault.summary(), fault.in_full(self.spend.calendar));
+        let summary = fault.summary();
+        let in_full = fault.in_full(self.spend.calendar);
         match route.map(|route| self.network.route_name(route)) {
             Some(route) => {
                 Setback { cause: text!("{route}: {}", "{route}：{}", summary), message: format!("{route}: {in_full}") }

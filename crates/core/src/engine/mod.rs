@@ -5,10 +5,12 @@
 
 mod admission;
 mod attempt;
+mod blame;
 mod child;
 mod command;
 mod dispatch;
 mod hold;
+mod lateness;
 mod ledger;
 mod moves;
 mod placement;

@@ -53,8 +53,11 @@ impl Engine {
     fn move_to(&mut self, id: &Id, lane: LaneId, reason: Text) {
         let child = &self.children[id];
         if let Some(here) = child.lane {
-            let (from, to) = (self.network.route_of(here).clone(), self.network.route_of(lane).clone());
-            let (session, at, left) = (child.session.clone(), self.now, self.network[here].route);
+            let from = self.network.route_of(here).clone();
+            let to = self.network.route_of(lane).clone();
+            let session = child.session.clone();
+            let at = self.now;
+            let left = self.network[here].route;
             self.log(format!("moved {} from {from} to {to}: {reason}", child.name()));
             self.session_mut(&session).tally.moves += 1;
             let child = self.child_mut(id);

@@ -137,7 +137,8 @@ impl Engine {
                 self.watch_gate(provider);
             }
             State::Reserved(slot) | State::Sent(Attempt { slot, .. }) => {
-                let (provider, route) = (self.network[slot.lane].provider, self.network[slot.lane].route);
+                let provider = self.network[slot.lane].provider;
+                let route = self.network[slot.lane].route;
                 self.network[provider].gate.leave();
                 self.network[route].in_flight -= 1;
                 self.stir(provider);

@@ -44,8 +44,9 @@ impl Engine {
         self.timers.set(Timer::Request(ticket), next_look.into_iter().chain(becomes_long).min());
         self.notice_wait(now - waiting_since, |engine| {
             let state = &engine.network[provider];
-            let (name, queued, in_flight) =
-                (engine.network.provider_name(provider), state.queue.len(), state.gate.in_flight());
+            let name = engine.network.provider_name(provider);
+            let queued = state.queue.len();
+            let in_flight = state.gate.in_flight();
             let until = match state.gate.limit() {
                 Some(_) if in_flight > 0 => format!("until one of its {in_flight} in flight ends"),
                 _ => format!("until {}", engine.spend.calendar.show(state.gate.opens_at(now).unwrap_or(now))),

@@ -179,7 +179,8 @@ impl Receipt {
     pub(crate) fn lines(&self) -> Vec<Text> {
         let Self { finished, cancelled, moves, .. } = self;
         let failed: u32 = self.failed.iter().map(|cause| cause.children).sum();
-        let (took, moved) = (Text::span(self.end - self.start), counted((*moves).into(), "move"));
+        let took = Text::span(self.end - self.start);
+        let moved = counted((*moves).into(), "move");
         let headline = clauses([
             Some(text!(
                 "fan-out ended after {}: {finished} finished, {failed} failed",

@@ -62,7 +62,8 @@ impl Seeker<'_> {
         let cache = self.child.history.cache(self.now).filter(|_| adaptive || !self.search.refused);
 
         candidates.iter().map(move |candidate| {
-            let (lane, service) = (&self.network[candidate.entry.lane], self.service(candidate.entry.lane));
+            let lane = &self.network[candidate.entry.lane];
+            let service = self.service(candidate.entry.lane);
             let wait = || {
                 self.network[lane.provider].gate.expected_wait(
                     candidate.ahead,

@@ -155,7 +155,8 @@ impl<'a> Seeker<'a> {
 
     /// How many requests the lane's provider would serve before this one.
     fn ahead_at(&self, lane: LaneId) -> usize {
-        let (provider, ticket) = (&self.network[self.network[lane].provider], self.search.ticket);
+        let provider = &self.network[self.network[lane].provider];
+        let ticket = self.search.ticket;
         let queue = &provider.queue;
         if self.child.lane.is_none() {
             // Siblings from the same burst have been sent here but have not arrived.

@@ -32,7 +32,8 @@ impl Seeker<'_> {
         let mut standbys = self.standbys().peekable();
         let (early_probe, mut soonest) = (self.early_probe(), Instant::NEVER);
         for (position, entry) in self.pool.entries.iter().enumerate() {
-            let (lane, obstacle) = (&self.network[entry.lane], self.obstacle(entry.lane));
+            let lane = &self.network[entry.lane];
+            let obstacle = self.obstacle(entry.lane);
             let health = &self.network[lane.route].health;
             let standby = standbys.next_if(|(standby, _)| *standby == position).map_or(self.now, |(_, due)| due);
             let round = self.search.next_round.filter(|_| self.has_tried(entry.lane)).unwrap_or(self.now);
@@ -119,7 +120,8 @@ impl Seeker<'_> {
     /// Why the child cannot go on where it is, in a few words.
     pub(in crate::engine) fn cause(&self) -> Text {
         let at_lane = |lane| {
-            let (route, why) = (self.network.route_of(lane), self.explain(lane, self.obstacle(lane)?));
+            let route = self.network.route_of(lane);
+            let why = self.explain(lane, self.obstacle(lane)?);
             Some(text!("{route}: {}", "{route}：{}", why))
         };
         self.child.lane.and_then(at_lane).unwrap_or_else(|| text!("no usable route", "没有可用的路由"))

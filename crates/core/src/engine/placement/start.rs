@@ -15,11 +15,13 @@ const DRAW: f64 = 1.01;
 impl Engine {
     pub(in crate::engine) fn choose_start(&mut self, id: &Id) {
         self.house(id, None);
-        let (child, search) = (&self.children[id], Search::fresh(self.now, self.rng.u64(..)));
+        let child = &self.children[id];
+        let search = Search::fresh(self.now, self.rng.u64(..));
         let Some(pool) = self.pool_of(child) else { return };
         let seeker = Seeker::new(self, pool, child, &search);
         // With nothing usable it starts anyway, and its first request probes, waits or fails.
-        let (shortlist, soonest_back) = (seeker.shortlist(), || seeker.soonest_back());
+        let shortlist = seeker.shortlist();
+        let soonest_back = || seeker.soonest_back();
         let fallback =
             if shortlist.is_empty() { soonest_back().or(pool.entries.first().map(|entry| entry.lane)) } else { None };
         let lane = self.rotation.next(&shortlist).or(fallback);

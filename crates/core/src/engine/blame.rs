@@ -1,0 +1,90 @@
+//! What a failed step means for its request, and what is held against its route or provider.
+
+use std::time::Duration;
+
+use super::{Engine, request::Attempt};
+use crate::{
+    failure::{Fault, Kind},
+    network::RouteId,
+    protocol::{Order, Ticket},
+    time::Instant,
+};
+
+/// A `Retry-After` up to this long pauses a busy provider's queue. A longer one rests the route.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A request that is refused this often while others are served is not just unlucky.
+const MOST_REFUSALS: u32 = 12;
+
+impl Engine {
+    /// Learns from a step's failure, and says whether the engine sees the step through.
+    pub(super) fn failed(&mut self, ticket: Ticket, attempt: &Attempt, fault: &Fault) -> bool {
+        let (now, route) = (self.now, self.network[attempt.slot.lane].route);
+        let setback = self.setback(Some(route), fault);
+        let name = self.network.route_name(route).clone();
+        let id = self.requests[&ticket].child.clone();
+        let child = self.child_mut(&id);
+        child.setback = Some(setback);
+        child.trace.fail(&name, fault.summary(), attempt.sent, now);
+
+        let second_chance = self.deserves_second_chance(ticket, attempt);
+        let crowded_out = self.blame(attempt, fault);
+        let luck = self.rng.u64(..);
+        let request = self.request_mut(ticket);
+        request.refusals += u32::from(crowded_out);
+        request.search.refused = crowded_out && request.refusals <= MOST_REFUSALS;
+        if !(request.search.refused || second_chance) {
+            request.search.tried.push(route);
+        }
+        request.open = false;
+        request.waiting_since = now;
+        request.failed = Some(fault.summary());
+        request.search.luck = luck;
+
+        let pool = self.latitude(&self.requests[&ticket], &self.children[&id]);
+        let switches = pool.is_some_and(|pool| fault.switches(&pool.failover_on));
+        if !switches {
+            self.order(ticket, Order::Defer);
+        }
+        switches
+    }
+
+    /// Holds a fault against its route or its provider, and says whether it was only for lack of room.
+    fn blame(&mut self, attempt: &Attempt, fault: &Fault) -> bool {
+        let (now, lane) = (self.now, attempt.slot.lane);
+        let provider = self.network[lane].provider;
+        let route = self.network[lane].route;
+        let pause = fault.resets_at.map_or(Duration::ZERO, |at| at - now);
+        match fault.kind {
+            Kind::Own => return false,
+            Kind::Throttled if self.network[route].in_flight > 0 && pause <= LONGEST_PAUSE => {
+                self.network[provider].gate.refused(attempt.slot.pass, pause, now);
+                return true;
+            }
+            Kind::Throttled => self.network[provider].gate.refuses_all(),
+            Kind::Passing | Kind::Other => self.network[lane].speed.failed(now),
+            Kind::PlanSpent | Kind::Credential => {}
+        }
+        if attempt.cut.is_some() && attempt.first_progress.is_none() {
+            let lane = &mut self.network[lane];
+            lane.speed.abandoned(now - attempt.sent, now);
+            lane.outlasted = lane.outlasted.max(now - attempt.sent);
+        }
+        self.hold_against(route, fault, attempt.sent);
+        false
+    }
+
+    fn hold_against(&mut self, route: RouteId, fault: &Fault, sent: Instant) {
+        let before = self.network[route].health.rest().map(|rest| rest.fault.kind);
+        if !self.network[route].health.failed(fault, sent, self.now, self.rng.f64()) {
+            return;
+        }
+        if before != Some(fault.kind) {
+            self.announce_rest(route);
+        }
+        if fault.kind == Kind::PlanSpent {
+            self.share_rest(route);
+        }
+        self.parked_stirred = true;
+        self.review_each(self.network[self.network[route].provider].queue.iter().copied().collect());
+    }
+}
