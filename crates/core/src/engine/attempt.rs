@@ -44,6 +44,7 @@ impl Engine {
                 self.network.routes().for_each(|other| self.network[other].health.hasten(now));
             }
         }
+        self.request_mut(ticket).search.served();
         if self.requests[&ticket].purpose.is_none() {
             self.learn_first_token(ticket, lane, sent, size);
         }
@@ -108,6 +109,7 @@ impl Engine {
         let child = self.child_mut(&id);
         child.history.answered(route, usage, now);
         child.answered_on = Some(lane);
+        child.on_trial = false;
         child.setback = None;
     }
 }

@@ -40,8 +40,11 @@ impl Engine {
         request.failed = Some(fault.summary());
         request.search.luck = luck;
 
-        let pool = self.latitude(&self.requests[&ticket], &self.children[&id]);
-        let switches = pool.is_some_and(|pool| fault.switches(&pool.failover_on));
+        let child = &self.children[&id];
+        // It was the engine that took this risk, so the child is not to die of it.
+        let gambled = (child.on_trial || attempt.slot.probe) && fault.kind != Kind::Own;
+        let pool = self.latitude(&self.requests[&ticket], child);
+        let switches = pool.is_some_and(|pool| gambled || fault.switches(&pool.failover_on));
         if !switches {
             self.order(ticket, Order::Defer);
         }

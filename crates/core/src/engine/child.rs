@@ -29,6 +29,8 @@ pub(super) struct Child {
     /// Whether it counts as inbound at its lane's provider.
     inbound: bool,
     pub(super) answered_on: Option<LaneId>,
+    /// Whether it has been moved, and not answered since.
+    pub(super) on_trial: bool,
     pub(super) history: History,
     /// Routes that the host could not switch it to.
     pub(super) unreachable: Vec<RouteId>,
@@ -119,6 +121,7 @@ impl Child {
             lane: None,
             inbound: false,
             answered_on: None,
+            on_trial: false,
             history: History::default(),
             unreachable: Vec::new(),
             strayed: 0,

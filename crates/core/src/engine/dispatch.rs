@@ -48,7 +48,10 @@ impl Engine {
         if named || !takes_route || (fork && pool.is_some_and(|pool| !pool.forks)) {
             return Ok(Role::Named);
         }
-        self.pool_breakage().map_or(Ok(if pool.is_some() { Role::Pooled } else { Role::Named }), Err)
+        if let Some(breakage) = self.pool_breakage() {
+            return Err(breakage);
+        }
+        Ok(if pool.is_some() { Role::Pooled } else { Role::Named })
     }
 
     /// Takes on a child that was not seen to start, under the rules that it started with.

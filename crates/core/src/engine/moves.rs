@@ -61,6 +61,7 @@ impl Engine {
             self.log(format!("moved {} from {from} to {to}: {reason}", child.name()));
             self.session_mut(&session).tally.moves += 1;
             let child = self.child_mut(id);
+            child.on_trial = true;
             child.last_move = Some((left, reason.clone()));
             child.trace.moved(Move { at, from, to, reason });
         }

@@ -23,6 +23,9 @@ use crate::{
     time::Instant,
 };
 
+/// After so many rounds the fault may be the request's own, and signs of life no longer buy it more time.
+const FORGIVEN_ROUNDS: u32 = 8;
+
 #[derive(Debug)]
 pub(super) struct Request {
     pub(super) child: Id,
@@ -105,6 +108,11 @@ impl Search {
     /// For a request that is yet to be made, and so comes after all others.
     pub(super) fn fresh(now: Instant, luck: u64) -> Self {
         Self { ticket: Ticket(u64::MAX), began: now, luck, ..Self::default() }
+    }
+
+    /// Notes that its pool is not wholly failing: it has a place in a queue that moves, or its answer has begun.
+    pub(super) fn served(&mut self) {
+        self.failing_since.take_if(|_| self.rounds < FORGIVEN_ROUNDS);
     }
 }
 

@@ -19,8 +19,6 @@ use crate::{
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
-/// After so many rounds the fault may be the request's own, and a moving queue no longer buys it more time.
-const FORGIVEN_ROUNDS: u32 = 8;
 const LONG_WAIT: Duration = Duration::from_secs(10);
 const NOTICE_GAP: Duration = Duration::from_secs(30);
 
@@ -35,7 +33,9 @@ impl Engine {
             let serving = self.network[self.network[lane].route].health.rest().is_none();
             let request = self.request_mut(ticket);
             request.state = State::Queued(lane);
-            request.search.failing_since.take_if(|_| serving && request.search.rounds < FORGIVEN_ROUNDS);
+            if serving {
+                request.search.served();
+            }
             let name = self.network.provider_name(provider).clone();
             self.show_wait(ticket, Some(lane), || text!("waiting for room at {name}", "等待 {name} 空出名额"));
         }

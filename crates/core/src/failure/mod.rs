@@ -3,6 +3,7 @@
 //! The host's code is only a hint: it files plan limits as bad keys or passing throttles, and its
 //! adapter for third parties goes by any number that it finds in the message.
 
+mod phrases;
 mod redact;
 mod reset;
 
@@ -12,6 +13,7 @@ use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use self::phrases::{BAD_KEY, BUSY, CAPPED, MODERATED, NO_MONEY, TOO_FAST, UNWELL};
 pub(crate) use self::redact::redact;
 use crate::{
     text::{Text, clip, one_line, text},
@@ -75,57 +77,6 @@ fn pattern(source: &str) -> Regex {
 static STATUS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:\D{0,40}?(?:status|code|http|error|failed))?\W{0,4}([45]\d\d)\b"));
 
-const BUSY: [&str; 5] = ["concurren", "parallel request", "simultaneous", "并发", "同时"];
-const TOO_FAST: [&str; 12] = [
-    "per min",
-    "per_min",
-    "perminute",
-    "per-min",
-    "per second",
-    "/min",
-    "rpm",
-    "tpm",
-    "每分钟",
-    "每秒",
-    "频率",
-    "速率",
-];
-const NO_MONEY: [&str; 9] = [
-    "insufficient balance",
-    "insufficient credit",
-    "insufficient_quota",
-    "credit balance",
-    "out of credit",
-    "arrearage",
-    "余额不足",
-    "欠费",
-    "无可用资源包",
-];
-const CAPPED: [&str; 21] = [
-    "quota",
-    "usage limit",
-    "usage_limit",
-    "usage cap",
-    "spending limit",
-    "spend limit",
-    "key limit",
-    "hour limit",
-    "daily limit",
-    "weekly limit",
-    "monthly limit",
-    "hit your limit",
-    "per day",
-    "per-day",
-    "account balance",
-    "credits",
-    "上限",
-    "额度",
-    "限额",
-    "配额",
-    "用完",
-];
-const UNWELL: [&str; 5] = ["overloaded", "service unavailable", "internal server error", "服务繁忙", "过载"];
-
 impl Fault {
     pub(crate) fn read(failure: &Failure, now: Instant, calendar: Calendar) -> Self {
         let message = clip(&failure.message, CHARS_READ);
@@ -181,9 +132,11 @@ fn classify(code: &str, status: Option<u16>, message: &str) -> Kind {
         ("SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_RESPONSE" | "STREAM_CLOSED", _) if status != Some(402) => {
             Kind::Passing
         }
-        _ if refusal && (says(&BUSY) || says(&TOO_FAST)) => Kind::Throttled,
+        _ if says(MODERATED) => Kind::Own,
+        _ if says(BAD_KEY) => Kind::Credential,
+        _ if refusal && (says(BUSY) || says(TOO_FAST)) => Kind::Throttled,
         ("QUOTA" | "ACCOUNT_QUOTA", _) | (_, Some(402)) => Kind::PlanSpent,
-        _ if says(&NO_MONEY) || (refusal && says(&CAPPED)) => Kind::PlanSpent,
+        _ if says(NO_MONEY) || (refusal && says(CAPPED)) => Kind::PlanSpent,
         (_, Some(408 | 500..)) => Kind::Passing,
         _ if throttle || (refusal && says(&["rate limit", "too many requests"])) => Kind::Throttled,
         (_, Some(400 | 413 | 422)) | ("INVALID_REQUEST" | "UNSUPPORTED_CONTENT", _) => Kind::Own,
@@ -192,7 +145,7 @@ fn classify(code: &str, status: Option<u16>, message: &str) -> Kind {
             _,
         )
         | (_, Some(401 | 403)) => Kind::Credential,
-        _ if says(&UNWELL) => Kind::Passing,
+        _ if says(UNWELL) => Kind::Passing,
         _ => Kind::Other,
     }
 }

@@ -10,6 +10,15 @@ use crate::time::{Calendar, Instant, seconds};
 
 /// A number and a unit. Longer spellings come first, since the first that matches is taken.
 const AMOUNT: &str = r"(\d+(?:\.\d+)?)\s*(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w|毫秒|秒钟?|分钟?|个?小时|天|周)";
+/// How each unit of [`AMOUNT`] may begin, and its seconds. The first that matches is taken.
+const UNITS: [(&[&str], f64); 6] = [
+    (&["ms", "milli", "毫"], 0.001),
+    (&["s", "秒"], 1.0),
+    (&["m", "分"], 60.0),
+    (&["h", "个", "小"], 3600.0),
+    (&["d", "天"], 86_400.0),
+    (&["w", "周"], 604_800.0),
+];
 
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -45,16 +54,7 @@ pub(super) fn find(message: &str, now: Instant, calendar: Calendar) -> Option<In
 
 fn total(wait: &str) -> Duration {
     let part = |found: Captures<'_>| {
-        let unit = &found[2];
-        let is = |starts: &[&str]| starts.iter().any(|start| unit.starts_with(start));
-        let length = match () {
-            () if is(&["ms", "milli", "毫"]) => 0.001,
-            () if is(&["s", "秒"]) => 1.0,
-            () if is(&["m", "分"]) => 60.0,
-            () if is(&["d", "天"]) => 86_400.0,
-            () if is(&["w", "周"]) => 604_800.0,
-            () => 3600.0,
-        };
+        let (_, length) = UNITS.iter().find(|(starts, _)| starts.iter().any(|start| found[2].starts_with(start)))?;
         Some(found[1].parse::<f64>().ok()? * length)
     };
     seconds(PART.captures_iter(wait).filter_map(part).sum())

@@ -83,3 +83,34 @@ fn after_an_outage_of_every_route_children_go_on_where_their_prompts_are_cached(
         assert!(moved <= 1, "{strategy}: only the child that probed may have moved, but {moved} did");
     }
 }
+
+#[test]
+fn a_child_survives_being_moved_to_a_route_that_is_broken_for_good() {
+    for fatal in [Failure::new("AUTH", "401"), Failure::new("HTTP_404", "No such model")] {
+        let mut host = warmed_up("priority", &["pa", "pb"], 4);
+        (0..4).for_each(|child| host.ask(child));
+        for _ in 0..100 {
+            while let Some(&child) = host.sending().first() {
+                let failure =
+                    if host.provider_of(child) == "pa" { Failure::new("SERVER", "503") } else { fatal.clone() };
+                host.fail(child, failure);
+            }
+            host.wait(SECOND / 10);
+        }
+        assert!(host.sent.contains(&"pb".into()));
+        assert!(host.children.iter().all(|child| child.state != State::Failed), "{fatal:?}");
+    }
+}
+
+#[test]
+fn time_spent_streaming_does_not_count_as_failing() {
+    let mut host = warmed_up("round-robin", &["pa"], 1);
+    host.ask(0);
+    refuse_for(&mut host, 1);
+    while host.sending().is_empty() && host.wake() {}
+    host.progress(0);
+    host.wait(70 * SECOND);
+    host.fail(0, Failure::new("TRANSPORT", "terminated"));
+    host.wait(10 * SECOND);
+    assert_eq!(host.children[0].state, State::Sent);
+}

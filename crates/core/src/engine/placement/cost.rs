@@ -20,6 +20,18 @@ const MOVE_MARGIN: f64 = 0.75;
 const CROWDING: f64 = 0.3;
 /// The seconds that a step is taken to need before any has been seen.
 const UNKNOWN_STEP: f64 = 1.0;
+/// So that any wait loses to room.
+const SHORTEST_WAIT: f64 = 0.001;
+
+/// What the candidates are measured against.
+#[derive(Clone, Copy)]
+struct Field {
+    /// The likely seconds of a step on the fastest.
+    usual: f64,
+    /// The seconds that the fastest surely keeps within. Any route that may be as fast counts as that fast.
+    par: f64,
+    most_load: f64,
+}
 
 impl Seeker<'_> {
     /// The candidate that costs least. Equals go by the strategy's order, counted from `here`.
@@ -46,46 +58,54 @@ impl Seeker<'_> {
     }
 
     pub(super) fn costs<'c>(&'c self, candidates: &'c [Candidate]) -> impl Iterator<Item = f64> + 'c {
-        let known = || candidates.iter().filter_map(|candidate| self.service(candidate.entry.lane));
-        let least = |times: &mut dyn Iterator<Item = f64>| times.filter(|time| time.is_finite()).reduce(f64::min);
-        let usual = least(&mut known().map(|range| range.likely)).unwrap_or(UNKNOWN_STEP);
-        // Any route that may be as fast as the best one surely is counts as that fast.
-        let par = least(&mut known().map(|range| range.most)).unwrap_or(usual);
-        let load = |candidate: &Candidate| {
-            let others =
-                self.network[candidate.entry.lane].residents - u32::from(self.child.lane == Some(candidate.entry.lane));
-            f64::from(others) / f64::from(candidate.entry.weight)
-        };
-        let most_load = candidates.iter().map(load).fold(1.0, f64::max);
+        let field = self.field(candidates);
         let adaptive = self.pool.strategy == Strategy::Adaptive;
         // The other strategies promise a refused request the first room there is.
         let cache = self.child.history.cache(self.now).filter(|_| adaptive || !self.search.refused);
-
         candidates.iter().map(move |candidate| {
-            let lane = &self.network[candidate.entry.lane];
-            let service = self.service(candidate.entry.lane);
-            let wait = || {
-                self.network[lane.provider].gate.expected_wait(
-                    candidate.ahead,
-                    service.map_or(usual, |range| range.likely),
-                    self.now,
-                )
-            };
-            let wait =
-                if candidate.room { 0.0 } else { wait().max((candidate.opens - self.now).as_secs_f64()).max(0.001) };
+            let lane = candidate.entry.lane;
             let leaving = match cache {
-                Some((route, tokens)) if route != lane.route => reading_time(tokens) + MOVE_MARGIN * usual,
+                Some((route, tokens)) if route != self.network[lane].route => {
+                    reading_time(tokens) + MOVE_MARGIN * field.usual
+                }
                 _ => 0.0,
             };
-            let handicap = if self.is_forgotten(candidate.entry.lane) { 1.0 } else { lane.speed.handicap() };
-            let crowding = if self.child.history.last_route().is_none() {
-                1.0 + CROWDING * load(candidate) / most_load
-            } else {
-                1.0
-            };
-            let steps = HORIZON * service.map_or(par, |range| range.least.max(par)) * handicap * crowding;
-            WAIT_WEIGHT * wait + leaving + if adaptive { steps } else { 0.0 }
+            let steps = if adaptive { HORIZON * self.step_time(candidate, field) } else { 0.0 };
+            WAIT_WEIGHT * self.wait(candidate, field) + leaving + steps
         })
+    }
+
+    fn field(&self, candidates: &[Candidate]) -> Field {
+        let known = candidates.iter().filter_map(|candidate| self.service(candidate.entry.lane));
+        let least = |bound: fn(Range) -> f64| known.clone().map(bound).filter(|time| time.is_finite()).reduce(f64::min);
+        let usual = least(|range| range.likely).unwrap_or(UNKNOWN_STEP);
+        let most_load = candidates.iter().map(|candidate| self.load(candidate)).fold(1.0, f64::max);
+        Field { usual, par: least(|range| range.most).unwrap_or(usual), most_load }
+    }
+
+    fn wait(&self, candidate: &Candidate, field: Field) -> f64 {
+        if candidate.room {
+            return 0.0;
+        }
+        let service = self.service(candidate.entry.lane).map_or(field.usual, |range| range.likely);
+        let gate = &self.network[self.network[candidate.entry.lane].provider].gate;
+        let for_probe = (candidate.opens - self.now).as_secs_f64();
+        gate.expected_wait(candidate.ahead, service, self.now).max(for_probe).max(SHORTEST_WAIT)
+    }
+
+    fn step_time(&self, candidate: &Candidate, field: Field) -> f64 {
+        let lane = candidate.entry.lane;
+        let handicap = if self.is_forgotten(lane) { 1.0 } else { self.network[lane].speed.handicap() };
+        let crowding =
+            if self.child.answered_on.is_none() { CROWDING * self.load(candidate) / field.most_load } else { 0.0 };
+        self.service(lane).map_or(field.par, |range| range.least.max(field.par)) * handicap * (1.0 + crowding)
+    }
+
+    /// The other children of a lane, for each unit of its weight.
+    fn load(&self, candidate: &Candidate) -> f64 {
+        let lane = candidate.entry.lane;
+        let others = self.network[lane].residents - u32::from(self.child.lane == Some(lane));
+        f64::from(others) / f64::from(candidate.entry.weight)
     }
 
     fn service(&self, lane: LaneId) -> Option<Range> {
