@@ -85,7 +85,7 @@ impl Engine {
             Outcome::Failed(_) if attempt.cut.is_some() => Ending::Abandoned,
             Outcome::Failed(_) => Ending::Failed,
         };
-        self.record(ticket, &attempt, ending, usage.ok_or(streamed), fault.as_ref());
+        self.record(ticket, &attempt, ending, usage, streamed, fault.as_ref());
         let goes_on = match &fault {
             Some(fault) if is_step => self.failed(ticket, &attempt, fault),
             None if is_step && ending == Ending::Answered => {

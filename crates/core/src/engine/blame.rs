@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::{Engine, request::Attempt};
 use crate::{
     failure::{Fault, Kind},
+    health::Rest,
     network::RouteId,
-    protocol::{Order, Ticket},
+    protocol::{Effect, Order, Ticket},
     time::Instant,
 };
 
@@ -89,5 +90,28 @@ impl Engine {
         }
         self.parked_stirred = true;
         self.review_each(self.network[self.network[route].provider].queue.iter().copied().collect());
+    }
+
+    /// Tells the user of a rest that only the owner, or the calendar, can end.
+    pub(super) fn announce_rest(&mut self, route: RouteId) {
+        let (name, calendar) = (self.network.route_name(route), self.spend.calendar);
+        let Some(rest) = self.network[route].health.rest() else { return };
+        let advice = match rest.fault.kind {
+            Kind::Credential => format!("; check the key of provider {}", name.provider),
+            Kind::PlanSpent => {
+                rest.fault.resets_at.map(|at| format!("; it resets at {}", calendar.show(at))).unwrap_or_default()
+            }
+            _ => return,
+        };
+        self.log(format!("{name} rests until {}: {}{advice}", calendar.show(rest.until), rest.fault.summary()));
+    }
+
+    /// Lets everyone have a route whose `rest` has ended.
+    pub(super) fn route_is_back(&mut self, route: RouteId, rest: &Rest) {
+        if rest.fault.kind == Kind::PlanSpent {
+            self.effects.push(Effect::Unshare { route: self.network.route_name(route).clone() });
+        }
+        self.parked_stirred = true;
+        self.stir(self.network[route].provider);
     }
 }

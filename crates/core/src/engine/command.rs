@@ -38,7 +38,7 @@ pub struct HostFacts {
     /// The main agent's session.
     pub session: Option<Id>,
     /// The host's limit on a session's children.
-    pub max_active_subagents: Option<u32>,
+    pub max_active_subagents: Option<u64>,
     /// For `usage`, the ledger's totals since the period began.
     #[ts(as = "Vec<crate::Total<String>>")]
     pub days: Vec<DayTotal>,
@@ -157,7 +157,7 @@ impl Engine {
         let entries = self.settings.default_pool.as_ref()?.entries.iter().filter(|entry| entry.standby_after.is_none());
         let providers: rustc_hash::FxHashSet<_> = entries.map(|entry| self.network[entry.lane].provider).collect();
         let room: u32 = providers.into_iter().map(|provider| self.network[provider].gate.limit().unwrap_or(1)).sum();
-        let most = host.max_active_subagents.filter(|most| *most < room)?;
+        let most = host.max_active_subagents.filter(|most| *most < room.into())?;
         Some(Problem::warning(
             [],
             text!(

@@ -22,7 +22,8 @@ impl Engine {
         ticket: Ticket,
         attempt: &Attempt,
         outcome: Ending,
-        usage: Result<Usage, u64>,
+        usage: Option<Usage>,
+        streamed: u64,
         fault: Option<&Fault>,
     ) {
         let (now, request, lane) = (self.now, &self.requests[&ticket], attempt.slot.lane);
@@ -30,13 +31,14 @@ impl Engine {
         // A refusal is free. Anything that the provider took on may be billed, though it reported nothing.
         let taken = outcome != Ending::Failed || attempt.first_progress.is_some();
         let prompt = if request.purpose.is_some() { tokens_in(request.prompt_bytes) } else { attempt.size.tokens };
-        let estimate = |streamed| Usage {
+        let estimate = Usage {
             input_tokens: whole(prompt),
             output_tokens: whole(tokens_in(streamed)),
             ..Usage::default()
         };
-        let billed = usage.unwrap_or_else(|streamed| if taken { estimate(streamed) } else { Usage::default() });
-        let (reported, cost) = (usage.unwrap_or_default(), self.network[route].price.map(|price| price.of(billed)));
+        let reported = usage.unwrap_or_default();
+        let billed = if usage.is_none() && taken { estimate } else { reported };
+        let cost = self.network[route].price.map(|price| price.of(billed));
 
         let child = self.children.get_mut(&request.child).expect("a child outlives its requests");
         let (moved_from, move_reason) = child.last_move.take_if(|_| request.purpose.is_none()).unzip();
@@ -65,8 +67,8 @@ impl Engine {
             moved_from: moved_from.map(|route| self.network.route_name(route).to_string()),
             move_reason: move_reason.map(|reason| reason.en),
         };
-        let (amount, answered) =
-            (Amount { tokens: billed.total(), cost: cost.unwrap_or(0.0) }, outcome == Ending::Answered);
+        let amount = Amount { tokens: billed.total(), cost: cost.unwrap_or(0.0) };
+        let answered = outcome == Ending::Answered;
         let session = self.session_mut(&row.session);
         session.tally.request(route, answered, amount);
         session.tally.waited += attempt.waited;
@@ -79,7 +81,8 @@ impl Engine {
 
     /// What of the ledger [`Engine::absorb`] is to be given.
     pub fn ledger_query(&self) -> LedgerQuery {
-        let (budgets, today) = (&self.network.limits().budgets, self.spend.calendar.day(self.now));
+        let budgets = &self.network.limits().budgets;
+        let today = self.spend.calendar.day(self.now);
         let by_session = budgets.iter().any(|budget| budget.per == Per::Session);
         LedgerQuery {
             since: budgets.iter().filter_map(|budget| budget.per.period()).map(|period| period.first_day(today)).min(),
@@ -134,28 +137,5 @@ impl Engine {
             };
             self.effects.push(Effect::Share { rest });
         }
-    }
-
-    /// Tells the user of a rest that only the owner, or the calendar, can end.
-    pub(super) fn announce_rest(&mut self, route: RouteId) {
-        let (name, calendar) = (self.network.route_name(route), self.spend.calendar);
-        let Some(rest) = self.network[route].health.rest() else { return };
-        let advice = match rest.fault.kind {
-            Kind::Credential => format!("; check the key of provider {}", name.provider),
-            Kind::PlanSpent => {
-                rest.fault.resets_at.map(|at| format!("; it resets at {}", calendar.show(at))).unwrap_or_default()
-            }
-            _ => return,
-        };
-        self.log(format!("{name} rests until {}: {}{advice}", calendar.show(rest.until), rest.fault.summary()));
-    }
-
-    /// Lets everyone have a route whose `rest` has ended.
-    pub(super) fn route_is_back(&mut self, route: RouteId, rest: &Rest) {
-        if rest.fault.kind == Kind::PlanSpent {
-            self.effects.push(Effect::Unshare { route: self.network.route_name(route).clone() });
-        }
-        self.parked_stirred = true;
-        self.stir(self.network[route].provider);
     }
 }

@@ -12,8 +12,8 @@ use crate::{
     text::{listed, one_line},
 };
 
-const REQUIRED: [&str; 4] = ["description", "prompt", "model", "reasoning_effort"];
-const BACKGROUND: &str = "run_in_background";
+pub(super) const REQUIRED: [&str; 4] = ["description", "prompt", "model", "reasoning_effort"];
+pub(super) const BACKGROUND: &str = "run_in_background";
 
 /// The policy's verdict on a call.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::Caller;
+use super::{Caller, call::{BACKGROUND, REQUIRED}};
 use crate::{config::Allowlist, route::Id, text::listed};
 
 const INTRODUCTION: &str = "Delegate a self-contained task to a subagent on a model and reasoning effort that you choose, \
@@ -40,7 +40,7 @@ impl Caller<'_> {
         let mut parameters = json!({
             "type": "object",
             "additionalProperties": false,
-            "required": ["description", "prompt", "model", "reasoning_effort"],
+            "required": REQUIRED,
             "properties": {
                 "description": {"type": "string", "description": "The task in three to five words, for display."},
                 "prompt": {"type": "string", "description": "The whole task, with everything the subagent needs to know."},
@@ -49,7 +49,7 @@ impl Caller<'_> {
             },
         });
         if allowlist.background {
-            parameters["properties"]["run_in_background"] =
+            parameters["properties"][BACKGROUND] =
                 json!({"type": "boolean", "description": "Return at once with a job id for job_output and job_kill."});
         }
         Some(Tool { name: allowlist.tool_name.clone(), description: lines.join("\n"), parameters })
