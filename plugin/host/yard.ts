@@ -37,8 +37,8 @@ export class Yard {
   configured = false
   closed = false
   readonly #offers: Offers
-  /** The enabled rows, each with what it last said. */
-  readonly #rows = new Map<Row, string>()
+  /** The enabled rows, each with what a fresh core must be told: its last valid text, then any invalid edit of it. */
+  readonly #rows = new Map<Row, { valid?: string | undefined; latest: string }>()
   readonly #disposers: (() => unknown)[] = []
 
   static of({ root }: Context): Yard {
@@ -68,7 +68,9 @@ export class Yard {
       }),
     )
     this.driver.on('replaced', () => {
-      for (const [row, json] of this.#rows) this.#apply(row, json)
+      for (const [row, { valid, latest }] of this.#rows) {
+        for (const json of new Set([valid ?? latest, latest])) this.#apply(row, json)
+      }
     })
   }
 
@@ -88,10 +90,12 @@ export class Yard {
   }
 
   configure(row: Row, config: unknown): void {
-    const json = toJson(config)
-    if (this.#rows.get(row) === json) return
-    this.#rows.set(row, json)
-    this.#apply(row, json)
+    const latest = toJson(config)
+    const before = this.#rows.get(row)
+    if (before?.latest === latest) return
+    this.#rows.set(row, { valid: before?.valid, latest })
+    this.#apply(row, latest)
+    if (this.driver.tell((core) => core.isValid(row))) this.#rows.set(row, { valid: latest, latest })
   }
 
   disable(row: Row): void {

@@ -56,6 +56,7 @@ methods! { engine;
         => Engine::validate(row, &json, &taken);
     refusal(row: Row = "T.Row", json: String = "string", taken: Vec<String> = "string[]") -> "string | null"
         => Engine::refusal(row, &json, &taken);
+    isValid(row: Row = "T.Row") -> "boolean" => engine.is_valid(row);
     isConfigured() -> "boolean" => engine.is_configured();
     configuredRoutes() -> "T.Route[]" => engine.configured_routes();
     learnCatalog(catalog: Vec<ModelFacts> = "T.ModelFacts[]") -> "unknown" => engine.learn_catalog(catalog);

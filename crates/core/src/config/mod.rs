@@ -103,9 +103,14 @@ impl<T> Setting<T> {
         }
     }
 
+    /// Whether what was last offered is what is in force.
+    pub(crate) fn is_valid(&self) -> bool {
+        !self.problems.iter().any(Problem::is_error)
+    }
+
     /// The problems, and a word on it if an invalid edit is being ignored.
     pub(crate) fn report(&self) -> Vec<Problem> {
-        let ignored = (self.sound && self.problems.iter().any(Problem::is_error)).then(|| {
+        let ignored = (self.sound && !self.is_valid()).then(|| {
             Problem::warning(
                 [],
                 text!(

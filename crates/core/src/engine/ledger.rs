@@ -31,11 +31,8 @@ impl Engine {
         // A refusal is free. Anything that the provider took on may be billed, though it reported nothing.
         let taken = outcome != Ending::Failed || attempt.first_progress.is_some();
         let prompt = if request.purpose.is_some() { tokens_in(request.prompt_bytes) } else { attempt.size.tokens };
-        let estimate = Usage {
-            input_tokens: whole(prompt),
-            output_tokens: whole(tokens_in(streamed)),
-            ..Usage::default()
-        };
+        let estimate =
+            Usage { input_tokens: whole(prompt), output_tokens: whole(tokens_in(streamed)), ..Usage::default() };
         let reported = usage.unwrap_or_default();
         let billed = if usage.is_none() && taken { estimate } else { reported };
         let cost = self.network[route].price.map(|price| price.of(billed));

@@ -67,6 +67,15 @@ impl Engine {
         self.settings_changed();
     }
 
+    /// Whether a row was taken as it was last given. If not, a fresh engine needs the last one that was, first.
+    pub fn is_valid(&self, row: Row) -> bool {
+        match row {
+            Row::Pool => self.settings.pool.is_valid(),
+            Row::Routed => self.settings.allowlist.is_valid(),
+            Row::Limits => self.settings.limits.is_valid(),
+        }
+    }
+
     /// The problems of a row given as JSON.
     pub fn validate(row: Row, json: &str, taken: &[String]) -> Vec<Problem> {
         match row {

@@ -6,7 +6,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::{Caller, call::{BACKGROUND, REQUIRED}};
+use super::{
+    Caller,
+    call::{BACKGROUND, REQUIRED},
+};
 use crate::{config::Allowlist, route::Id, text::listed};
 
 const INTRODUCTION: &str = "Delegate a self-contained task to a subagent on a model and reasoning effort that you choose, \

@@ -1,6 +1,7 @@
 //! A trap in the core.
 
 use serde_json::Value;
+use yardmaster_testkit::Call;
 
 use super::start;
 use crate::words::{POLICIES, ROUTED, limits, mentions, overloaded, pool, priority, routed, row, workflow};
@@ -47,4 +48,17 @@ fn a_routed_child_keeps_its_route_its_cap_and_its_limits_through_a_trap() {
     let record = world.record();
     assert_eq!((record.path(), record.efforts()), (vec!["pa"; 2], vec!["low"]));
     assert!(record.iter().all(|request| request.max_tokens == Some(1234)));
+}
+
+#[test]
+fn the_last_good_configuration_outlives_a_trap() {
+    let world = start(&pool(&["pa"], ""));
+    world.home.patch(&pool(&["pb"], "stratgy: random")).unwrap();
+    world.said("the edit is ignored");
+    world.ask("trap", &Value::Null);
+    world.call(Call::delegate("subagent", 0));
+    world.said("internal error");
+    world.run(1);
+    assert_eq!(world.record().task(1).path(), ["pa"; 2]);
+    mentions(&world.command("/routes"), &["stratgy"]);
 }
