@@ -11,9 +11,9 @@ use crate::time::{Instant, seconds};
 /// About how many recent requests the estimate follows.
 const MEMORY: f64 = 12.0;
 /// The spread of logarithms that is assumed until there are enough samples to show it.
-const PRIOR_SPREAD: f64 = 0.5;
+const PRIOR_SPREAD: f64 = 0.3;
 /// Standard errors on each side of a [`Range`].
-const DOUBT: f64 = 1.2;
+const DOUBT: f64 = 2.0;
 /// The fixed cost of streaming any answer, in tokens.
 const OVERHEAD_TOKENS: f64 = 20.0;
 const SHORTEST_STALENESS: Duration = Duration::from_secs(60);

@@ -129,6 +129,11 @@ impl Kind {
         self
     }
 
+    fn shared_prompt(mut self, tokens: u32) -> Self {
+        self.work.shared_prompt = tokens;
+        self
+    }
+
     /// With the first provider in trouble.
     fn one(mut self, seconds: Range<f64>, trouble: Trouble) -> Self {
         self.providers[0].troubles.push((seconds, trouble));
@@ -145,9 +150,11 @@ pub fn kinds() -> Vec<Kind> {
     use Trouble::{Cap, Cuts, Down, Hangs, PerMinute, PlanSpent, Slow, Tail, Throttling};
     let short = |name| Scale::Short.healthy(name);
     let long = |name| Scale::Long.healthy(name);
+    let uneven = |_, it: &mut Provider| (it.first_token, it.noise) = (1.0, Spread::LogNormal(0.6));
     vec![
         short("steady"),
-        short("uneven first tokens").tuned(|_, it| (it.first_token, it.noise) = (1.0, Spread::LogNormal(0.6))),
+        short("uneven first tokens").tuned(uneven),
+        short("uneven, with little to cache").tuned(uneven).shared_prompt(500),
         long("steady"),
         long("thinkers, up to 90 s").difficulty(Spread::LogNormal(0.7)).tuned(|_, it| it.first_token = 15.0),
         long("heavy tails, up to 90 s").difficulty(Spread::Pareto(1.5)),
