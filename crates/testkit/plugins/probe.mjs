@@ -3,11 +3,15 @@
 
 import { createHook } from 'node:async_hooks'
 import { existsSync, readdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs'
+import { Session } from 'node:inspector/promises'
 import { createInterface } from 'node:readline'
+import { json } from 'node:stream/consumers'
 import { getCallSites } from 'node:util'
-import { setFlagsFromString } from 'node:v8'
-import { runInNewContext } from 'node:vm'
+import { getHeapSnapshot } from 'node:v8'
 import { createUserMessage } from '@deepseek-ai/dsh-llm'
+
+/** The kinds of node in a heap snapshot that are a program's data. */
+const DATA = /^(object|array|closure|.*string)$/
 
 export const name = 'probe'
 export const inject = ['agents', 'commands', 'profileContext', 'sessionQuery', 'settings', 'subagents']
@@ -179,11 +183,36 @@ function operationsOn(ctx) {
       }
     },
 
-    /** Bytes in use after a full collection. */
-    memory() {
-      setFlagsFromString('--expose-gc')
-      runInNewContext('gc')()
-      return process.memoryUsage()
+    /** Bytes of live data in the heap. Compiled code, which the runtime makes and drops as it likes, is left out. */
+    async heap() {
+      const { snapshot, nodes } = await json(getHeapSnapshot())
+      const {
+        node_fields: fields,
+        node_types: [types],
+      } = snapshot.meta
+      const [type, size] = [fields.indexOf('type'), fields.indexOf('self_size')]
+      let bytes = 0
+      for (let at = 0; at < nodes.length; at += fields.length) {
+        if (DATA.test(types[nodes[at + type]])) bytes += nodes[at + size]
+      }
+      return bytes
+    },
+
+    /** Bytes of the core's WebAssembly memory. Finding it collects all garbage. */
+    async core() {
+      const session = new Session()
+      session.connect()
+      const { result: prototype } = await session.post('Runtime.evaluate', {
+        expression: 'WebAssembly.Instance.prototype',
+      })
+      const { objects } = await session.post('Runtime.queryObjects', { prototypeObjectId: prototype.objectId })
+      const { result: core } = await session.post('Runtime.callFunctionOn', {
+        objectId: objects.objectId,
+        functionDeclaration:
+          'function () { return this.find((it) => it.exports.core_new).exports.memory.buffer.byteLength }',
+      })
+      session.disconnect()
+      return core.value
     },
   }
 }

@@ -82,25 +82,21 @@ fn random_faults_cancellations_edits_and_unloads_lose_no_child_and_leak_no_slot(
 #[ignore = "takes minutes"]
 fn two_thousand_children_in_sequence_leave_the_plugins_memory_flat() {
     const KIB: i64 = 1024;
-    let world = start(&(pool(&["pa", "pb"], "strategy: adaptive") + &limits("budgets: [{ per: day, tokens: 1e12 }]")));
+    let patch = pool(&["pa", "pb"], "strategy: adaptive") + &limits("budgets: [{ per: day, tokens: 1e12 }]");
+    let world = start(&patch);
     world.providers.change("pa", |pa| *pa = Provider { fault_chance: 0.1, ..pa.clone().failing(overloaded()) });
-    let run = |tasks: Range<u32>| {
-        tasks.for_each(|task| assert_eq!(world.delegate(task, &Value::Null)["stopReason"], "completed"));
-    };
-    // The heap, and what lies outside it and its buffers: the core's memory, which never shrinks.
-    let memory = || {
-        let usage = world.ask("memory", &Value::Null);
-        let bytes = |kind: &str| usage[kind].as_i64().unwrap();
-        (bytes("heapUsed"), bytes("external") - bytes("arrayBuffers"))
-    };
-    run(0..500);
-    let (_, warm_core) = memory();
-    run(500..2000);
-    let (heap, core) = memory();
-
+    let bytes = |kind: &str| world.ask(kind, &Value::Null).as_i64().unwrap();
     // The host keeps something of every child, so the plugin's share of the heap is what an unload frees.
-    world.edit(UNLOADED);
-    let (grown, held) = (core - warm_core, heap - memory().0);
-    eprintln!("the core grew by {} KiB, and the plugin held {} KiB of heap", grown / KIB, held / KIB);
-    assert!(grown <= 128 * KIB && held <= 512 * KIB);
+    let memory_after = |tasks: Range<u32>| {
+        tasks.for_each(|task| assert_eq!(world.delegate(task, &Value::Null)["stopReason"], "completed"));
+        let (core, heap) = (bytes("core"), bytes("heap"));
+        world.edit(UNLOADED);
+        let held = heap - bytes("heap");
+        world.edit(&patch);
+        eprintln!("the core has {} KiB, and the plugin held {} KiB of heap", core / KIB, held / KIB);
+        (core, held)
+    };
+    let (core_of_few, heap_of_few) = memory_after(0..400);
+    let (core, heap) = memory_after(400..2400);
+    assert!(core - core_of_few <= 128 * KIB && heap - heap_of_few <= 256 * KIB);
 }

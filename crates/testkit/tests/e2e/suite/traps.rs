@@ -25,7 +25,7 @@ fn a_trap_fails_the_waiting_children_clearly_and_new_ones_get_a_fresh_core() {
     assert!(world.record().task(2).is_empty());
 
     // Collecting the dead core must not trap again.
-    world.ask("memory", &Value::Null);
+    world.ask("core", &Value::Null);
     world.edit(&(priority(&["pa", "pb"]) + &limits(config)));
     world.fail("pa", overloaded());
     world.run(3);
