@@ -10,7 +10,7 @@ import { getCallSites } from 'node:util'
 import { getHeapSnapshot } from 'node:v8'
 import { createUserMessage } from '@deepseek-ai/dsh-llm'
 
-/** The kinds of node in a heap snapshot that are a program's data. */
+/** The kinds of node in a heap snapshot that are a program's data, unlike code, which the runtime makes as it likes. */
 const DATA = /^(object|array|closure|.*string)$/
 
 export const name = 'probe'
@@ -32,6 +32,48 @@ export function apply(ctx) {
 
 function isOutsideNodeAndProbe({ scriptName }) {
   return !scriptName.startsWith('node:') && !scriptName.endsWith('/probe.mjs')
+}
+
+/** The nodes of a heap snapshot, the root first, each with its strong edges and the script that defines it. */
+function graphOf({ snapshot: { meta }, nodes, edges, locations, strings }) {
+  function* records(values, fields) {
+    for (let at = 0; at < values.length; at += fields.length) {
+      yield Object.fromEntries(fields.map((field, offset) => [field, values[at + offset]]))
+    }
+  }
+  const graph = Array.from(records(nodes, meta.node_fields), (node) => ({
+    type: meta.node_types[0][node.type],
+    name: strings[node.name],
+    bytes: node.self_size,
+    degree: node.edge_count,
+    holds: [],
+  }))
+  const nodeAt = (index) => graph[index / meta.node_fields.length]
+  const links = records(edges, meta.edge_fields)
+  for (const node of graph) {
+    for (let left = node.degree; left > 0; left--) {
+      const { type, to_node } = links.next().value
+      if (meta.edge_types[0][type] !== 'weak') node.holds.push(nodeAt(to_node))
+    }
+  }
+  for (const { object_index, script_id } of records(locations, meta.location_fields)) {
+    nodeAt(object_index).script = script_id
+  }
+  return graph
+}
+
+/** The data that cannot be reached except through the plugin's functions, their scopes and its classes' instances. */
+function heldByPlugin(snapshot) {
+  const graph = graphOf(snapshot)
+  const { script } = graph.find(({ type, name }) => type === 'closure' && name === 'watchRequests')
+  const own = graph.filter((node) => node.script === script)
+  const scopes = own.flatMap(({ holds }) => holds.filter(({ name }) => name.startsWith('system / Context')))
+  const reachable = (avoided) => {
+    const reached = new Set([graph[0]])
+    for (const { holds } of reached) for (const node of holds) if (!avoided.has(node)) reached.add(node)
+    return reached.values().reduce((sum, { type, bytes }) => sum + (DATA.test(type) ? bytes : 0), 0)
+  }
+  return reachable(new Set()) - reachable(new Set([...own, ...scopes]))
 }
 
 function operationsOn(ctx) {
@@ -183,20 +225,8 @@ function operationsOn(ctx) {
       }
     },
 
-    /** Bytes of live data in the heap. Compiled code, which the runtime makes and drops as it likes, is left out. */
-    async heap() {
-      const { snapshot, nodes } = await json(getHeapSnapshot())
-      const {
-        node_fields: fields,
-        node_types: [types],
-      } = snapshot.meta
-      const [type, size] = [fields.indexOf('type'), fields.indexOf('self_size')]
-      let bytes = 0
-      for (let at = 0; at < nodes.length; at += fields.length) {
-        if (DATA.test(types[nodes[at + type]])) bytes += nodes[at + size]
-      }
-      return bytes
-    },
+    /** Bytes of the heap that only the plugin keeps alive. */
+    heap: async () => heldByPlugin(await json(getHeapSnapshot())),
 
     /** Bytes of the core's WebAssembly memory. Finding it collects all garbage. */
     async core() {

@@ -86,22 +86,13 @@ fn two_thousand_children_in_sequence_leave_the_plugins_memory_flat() {
     let world = start(&patch);
     world.providers.change("pa", |pa| *pa = Provider { fault_chance: 0.1, ..pa.clone().failing(overloaded()) });
     let bytes = |kind: &str| world.ask(kind, &Value::Null).as_i64().unwrap();
-    // The host goes on freeing memory for some seconds after its last child.
-    let settled_heap = || {
-        let readings = std::iter::repeat_with(|| [bytes("heap"), bytes("heap")]);
-        readings.take(10).find(|[before, after]| before - after < 16 * KIB).expect("the heap to settle")[1]
-    };
-    // The host keeps something of every child, so the plugin's share of the heap is what an unload frees.
     let memory_after = |tasks: Range<u32>| {
         tasks.for_each(|task| assert_eq!(world.delegate(task, &Value::Null)["stopReason"], "completed"));
-        let (core, heap) = (bytes("core"), settled_heap());
-        world.edit(UNLOADED);
-        let held = heap - bytes("heap");
-        world.edit(&patch);
-        eprintln!("the core has {} KiB, and the plugin held {} KiB of heap", core / KIB, held / KIB);
-        (core, held)
+        let (core, heap) = (bytes("core"), bytes("heap"));
+        eprintln!("the core has {} KiB, and the plugin holds {} KiB of heap", core / KIB, heap / KIB);
+        (core, heap)
     };
     let (core_of_few, heap_of_few) = memory_after(0..400);
     let (core, heap) = memory_after(400..2400);
-    assert!(core - core_of_few <= 128 * KIB && heap - heap_of_few <= 256 * KIB);
+    assert!(core - core_of_few <= 128 * KIB && heap - heap_of_few <= 64 * KIB);
 }
