@@ -56,6 +56,8 @@ pub(crate) struct Lane {
     pub(crate) outlasted: Duration,
     /// When the newest request that has made progress was sent.
     pub(crate) served: Instant,
+    /// Whether the last late step to be tried here again was then served.
+    pub(crate) second_chance_paid: bool,
     /// Children whose next request goes here.
     pub(crate) residents: u32,
 }
@@ -139,6 +141,7 @@ impl Network {
                 speed: Speed::default(),
                 first_tokens: Samples::default(),
                 outlasted: Duration::ZERO,
+                second_chance_paid: false,
                 served: Instant::default(),
                 residents: 0,
             };

@@ -58,6 +58,7 @@ impl Engine {
             waiting_since: now,
             failed: None,
             abandoned: Vec::new(),
+            second_chance: None,
             refusals: 0,
         });
         request.standing = standing;

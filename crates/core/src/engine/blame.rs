@@ -27,7 +27,7 @@ impl Engine {
         child.setback = Some(setback);
         child.trace.fail(&name, fault.summary(), attempt.sent, now);
 
-        let second_chance = self.deserves_second_chance(ticket, attempt);
+        let second_chance = self.grant_second_chance(ticket, attempt);
         let crowded_out = self.blame(attempt, fault);
         let luck = self.rng.u64(..);
         let request = self.request_mut(ticket);
@@ -65,13 +65,17 @@ impl Engine {
                 return true;
             }
             Kind::Throttled => self.network[provider].gate.refuses_all(),
+            Kind::Passing if attempt.cut.is_some() && attempt.first_progress.is_none() => {
+                let lane = &mut self.network[lane];
+                lane.speed.abandoned(now - attempt.sent, now);
+                // One straggler costs only its wait. Another, with no progress between them, is a failing route.
+                if !lane.outlasted.is_zero() {
+                    lane.speed.failed(now);
+                }
+                lane.outlasted = lane.outlasted.max(now - attempt.sent);
+            }
             Kind::Passing | Kind::Other => self.network[lane].speed.failed(now),
             Kind::PlanSpent | Kind::Credential => {}
-        }
-        if attempt.cut.is_some() && attempt.first_progress.is_none() {
-            let lane = &mut self.network[lane];
-            lane.speed.abandoned(now - attempt.sent, now);
-            lane.outlasted = lane.outlasted.max(now - attempt.sent);
         }
         self.hold_against(route, fault, attempt.sent);
         false

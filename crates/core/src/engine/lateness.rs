@@ -25,7 +25,9 @@ impl Engine {
             let effort = self.network.selection(lane).reasoning_effort.clone();
             self.peers.entry(effort).or_default().add(size, took, request.abandoned.last().copied());
         }
+        let is_second_chance = request.second_chance == Some(lane);
         let lane = &mut self.network[lane];
+        lane.second_chance_paid |= is_second_chance;
         if lane.speed.is_stale(self.usual_answer.unwrap_or(0.0), sent) {
             lane.speed.fade();
         }
@@ -70,15 +72,26 @@ impl Engine {
         }
     }
 
+    /// Decides whether a step whose `attempt` has failed may be tried on that route again.
+    pub(super) fn grant_second_chance(&mut self, ticket: Ticket, attempt: &Attempt) -> bool {
+        let lane = attempt.slot.lane;
+        if self.requests[&ticket].second_chance == Some(lane) {
+            self.network[lane].second_chance_paid = false;
+        }
+        let granted = self.deserves_second_chance(ticket, attempt);
+        self.request_mut(ticket).second_chance = granted.then_some(lane);
+        granted
+    }
+
     /// Whether a step that was late is better tried again where its prompt is cached than anywhere else.
-    pub(super) fn deserves_second_chance(&self, ticket: Ticket, attempt: &Attempt) -> bool {
+    fn deserves_second_chance(&self, ticket: Ticket, attempt: &Attempt) -> bool {
         let request = &self.requests[&ticket];
         let lane = &self.network[attempt.slot.lane];
         let cache = self.children[&request.child].history.cache(self.now).filter(|(route, _)| *route == lane.route);
-        // The route has served a later request, or an even chance of waiting as long again costs less than leaving it.
-        let worth_it = |(_, tokens)| {
-            lane.served > attempt.sent || reading_time(tokens) > (self.now - attempt.sent).as_secs_f64() / 2.0
-        };
+        let is_likely_alive = lane.served > attempt.sent || lane.second_chance_paid;
+        // Failing that, an even chance of waiting as long again must cost less than leaving the cache.
+        let worth_it =
+            |(_, tokens)| is_likely_alive || reading_time(tokens) > (self.now - attempt.sent).as_secs_f64() / 2.0;
         attempt.cut == Some(Cut::Late) && request.abandoned.len() == 1 && cache.is_some_and(worth_it)
     }
 }

@@ -44,6 +44,8 @@ pub(super) struct Request {
     pub(super) failed: Option<Text>,
     /// How long each attempt that was abandoned for being late had been given.
     pub(super) abandoned: Vec<Duration>,
+    /// Where its last attempt was late, if it may be tried there again.
+    pub(super) second_chance: Option<LaneId>,
     pub(super) refusals: u32,
 }
 

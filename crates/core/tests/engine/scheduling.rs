@@ -52,6 +52,40 @@ fn a_late_step_leaves_a_route_that_has_served_nobody_since() {
     assert_eq!(host.provider_of(0), "pb");
 }
 
+/// Has child 0 be late with a step while a neighbour on its route is served, and then be served there itself.
+fn straggle(host: &mut Host) {
+    let neighbour = (1..host.children.len()).find(|child| host.provider_of(*child) == host.provider_of(0)).unwrap();
+    host.ask(0);
+    host.wait(SECOND / 2);
+    host.ask(neighbour);
+    host.wait(SECOND / 2);
+    host.answer(neighbour);
+    while host.children[0].attempts < 2 && host.wake() {}
+    host.wait(SECOND / 2);
+    host.answer(0);
+}
+
+#[test]
+fn a_late_step_stays_on_a_route_where_trying_again_has_paid() {
+    let mut host = warmed_up("adaptive", &["pa", "pb"], 24);
+    straggle(&mut host);
+    host.sent.clear();
+    host.ask(0);
+    host.wait(200 * SECOND);
+    assert_eq!(host.sent, ["pa", "pa", "pb"].map(Into::into));
+}
+
+#[test]
+fn stragglers_that_are_served_at_the_second_try_drive_nobody_from_their_route() {
+    let mut host = warmed_up("adaptive", &["pa", "pb"], 24);
+    let homes = |host: &Host| (0..24).map(|child| host.provider_of(child).to_owned()).collect::<Vec<_>>();
+    let before = homes(&host);
+    straggle(&mut host);
+    straggle(&mut host);
+    (0..24).for_each(|child| host.ask(child));
+    assert_eq!(homes(&host), before);
+}
+
 #[test]
 fn a_pool_that_is_wholly_out_is_probed_by_turns_about_once_a_second() {
     let mut host = warmed_up("adaptive", &["pa", "pb", "pc"], 12);
