@@ -82,8 +82,7 @@ fn random_faults_cancellations_edits_and_unloads_lose_no_child_and_leak_no_slot(
 #[ignore = "takes minutes"]
 fn two_thousand_children_in_sequence_leave_the_plugins_memory_flat() {
     const KIB: i64 = 1024;
-    let patch = pool(&["pa", "pb"], "strategy: adaptive") + &limits("budgets: [{ per: day, tokens: 1e12 }]");
-    let world = start(&patch);
+    let world = start(&(pool(&["pa", "pb"], "strategy: adaptive") + &limits("budgets: [{ per: day, tokens: 1e12 }]")));
     world.providers.change("pa", |pa| *pa = Provider { fault_chance: 0.1, ..pa.clone().failing(overloaded()) });
     let bytes = |kind: &str| world.ask(kind, &Value::Null).as_i64().unwrap();
     let memory_after = |tasks: Range<u32>| {
@@ -94,5 +93,5 @@ fn two_thousand_children_in_sequence_leave_the_plugins_memory_flat() {
     };
     let (core_of_few, heap_of_few) = memory_after(0..400);
     let (core, heap) = memory_after(400..2400);
-    assert!(core - core_of_few <= 128 * KIB && heap - heap_of_few <= 64 * KIB);
+    assert!(core - core_of_few <= 128 * KIB && heap - heap_of_few <= 64 * KIB && heap <= 512 * KIB);
 }
