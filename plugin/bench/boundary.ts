@@ -6,15 +6,11 @@ import { runInNewContext } from 'node:vm'
 import { initSync } from '../generated/core.js'
 import type { Order, Selection, Settlement, Ticket } from '../generated/types.ts'
 import { Driver } from '../host/driver.ts'
-import { Ledger } from '../host/ledger/ledger.ts'
-import type { Yard } from '../host/yard.ts'
 
 interface Load {
   strategy: string
   routes: number
   waiting: number
-  /** Where a ledger is, to be asked for other processes' news as the plugin asks it. */
-  ledger?: string
 }
 
 interface Child {
@@ -43,9 +39,7 @@ class Traffic {
   #started = 0
   #now = Date.now()
 
-  constructor({ strategy, routes, waiting, ledger }: Load) {
-    const yard = { driver: this.driver, configured: true, children: { any: true }, defer: () => {} }
-    if (ledger) new Ledger(yard as unknown as Yard, ledger)
+  constructor({ strategy, routes, waiting }: Load) {
     // The driver follows the wall clock forwards, so this makes each answer take `ANSWER_MS`.
     Date.now = () => this.#now
     const models = Array.from({ length: routes }, (_, index) => ({ provider: `p${index}`, model: 'm' }))
@@ -75,7 +69,7 @@ class Traffic {
     const ticket = this.#inFlight.shift()
     if (ticket === undefined) throw new Error('the core has let every slot go idle')
     const child = this.#take(ticket)
-    this.driver.ask((core) => core.progress(ticket))
+    this.driver.ask((core) => core.progress(ticket, ''))
     this.driver.ask((core) => core.settle(ticket, ANSWERED))
     if (++child.step < STEPS_PER_CHILD) {
       child.selection = this.driver.ask((core) => core.plan(child.id)) ?? child.selection
@@ -89,13 +83,18 @@ class Traffic {
   #start(): Child {
     const id = `child-${this.#started++}`
     const child = { id, label: id, session: 'main', parent: 'main' }
-    const dispatch = this.driver.ask((core) => core.dispatch({ child, named: false, fork: false, takesRoute: true }))
+    const dispatch = this.driver.ask((core) => core.dispatch({ child, requested: {}, fork: false, takesRoute: true }))
     if (dispatch.kind !== 'start' || !dispatch.selection) throw new Error(`not routed: ${JSON.stringify(dispatch)}`)
     return { id, selection: dispatch.selection, step: 0 }
   }
 
   #request(child: Child): void {
-    const call = { child: child.id, selection: child.selection, prompt: { bytes: 40_000, images: false } }
+    const call = {
+      child: child.id,
+      selection: child.selection,
+      prompt: { bytes: 40_000, images: 0 },
+      compactsOnSwitch: false,
+    }
     const ticket = this.driver.ask((core) => core.request(call))
     if (ticket === null) throw new Error(`the core does not know ${child.id}`)
     this.#asking.set(ticket, child)
@@ -131,7 +130,7 @@ function cost(load: Load): object {
   const median = (traffic: Traffic): number | undefined =>
     Array.from({ length: BATCHES }, () => traffic.answer(BATCH)).sort((a, b) => a - b)[BATCHES >> 1]
   const [micros, waiting] = under(load, (traffic) => [median(traffic), traffic.waiting])
-  return { ...load, waiting, micros, withLedger: under({ ...load, ledger: 'ledger.sqlite' }, median) }
+  return { ...load, waiting, micros }
 }
 
 function memory(): object[] {

@@ -1,45 +1,34 @@
-// Tells the core what the host knows of its providers and of each configured route, again after any change.
+// Tells the core what the host knows of its providers and of each configured route.
 
-import type { InstalledProvider, ModelFacts, Route } from '../generated/types.ts'
-import { type Llm, messageOf } from './host.ts'
-import type { Yard } from './yard.ts'
+import type { Lifetime } from '../common/lifetime.ts'
+import type { Credentials, Models } from '../dsh/index.ts'
+import type { Driver } from './driver.ts'
+import type { PatchCheck } from './profile.ts'
 
-async function factsOf(llm: Llm, route: Route): Promise<ModelFacts> {
-  try {
-    const { reasoning, context, inputModalities } = await llm.resolveModelInfo(route.provider, route.model)
-    const efforts = reasoning?.efforts.map(({ id }) => id) ?? []
-    return { route, efforts, contextWindow: context?.contextWindow, images: inputModalities?.includes('image') }
-  } catch (error) {
-    return { route, efforts: [], error: messageOf(error) }
-  }
-}
-
-async function providersOf(llm: Llm, withModels: boolean): Promise<InstalledProvider[]> {
-  const describe = async ({ id }: { id: string }): Promise<InstalledProvider> => {
-    const models = withModels ? await llm.listModels(id).catch(() => []) : []
-    return { id, models: models.map((model) => model.id) }
-  }
-  return Promise.all(llm.listProviders().map(describe))
+interface Parts {
+  driver: Driver
+  /** Absent for a core that only tries out a draft. */
+  patchCheck?: PatchCheck
+  models: Models
+  credentials: Pick<Credentials, 'baseUrl'>
+  lifetime: Pick<Lifetime, 'ended'>
 }
 
 export class Catalog {
-  readonly #yard: Yard
+  readonly #parts: Parts
   #reading: Promise<void> | undefined
 
-  constructor(yard: Yard) {
-    this.#yard = yard
-    for (const event of ['llm/adapters-updated', 'settings/document-updated', 'app-boot/config-reload'] as const) {
-      yard.on(event, () => this.invalidate())
-    }
+  constructor(parts: Parts) {
+    this.#parts = parts
   }
 
-  /** It is read when it is next needed: at start-up, providers may not have loaded yet. */
   invalidate(): void {
     this.#reading = undefined
-    if (this.#yard.children.any) setImmediate(() => this.ready())
   }
 
+  /** Resolves once the core has the patch files and the catalog as they now are. */
   async ready(): Promise<void> {
+    await this.#parts.patchCheck?.ready()
     for (let awaited: Promise<void> | undefined; !awaited || awaited !== this.#reading; await awaited) {
       this.#reading ??= this.#read()
       awaited = this.#reading
@@ -47,12 +36,12 @@ export class Catalog {
   }
 
   async #read(): Promise<void> {
-    const { driver, llm, closed } = this.#yard
-    if (closed) return
-    const listing = providersOf(llm, driver.tell((core) => core.needsModels()) ?? false)
+    const { driver, models, credentials, lifetime } = this.#parts
+    if (lifetime.ended) return
+    const listing = models.providers(driver.tell((core) => core.needsModels()) ?? false)
     const routes = driver.tell((core) => core.configuredRoutes()) ?? []
-    const catalog = await Promise.all(routes.map((route) => factsOf(llm, route)))
-    const providers = await listing
+    const catalog = await Promise.all(routes.map((route) => models.facts(route)))
+    const providers = (await listing).map((provider) => ({ ...provider, address: credentials.baseUrl(provider.id) }))
     driver.tell((core) => core.learnCatalog(catalog))
     driver.tell((core) => core.learnProviders(providers))
   }

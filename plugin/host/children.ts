@@ -1,37 +1,23 @@
 // The children that the core is looking after, and the host's events in their lives.
 
-import { randomUUID } from 'node:crypto'
+import type { Agent, Agents } from '../dsh/index.ts'
 import type { Dispatch, Failure, Identity, RunReport, Selection } from '../generated/types.ts'
-import type { Attempt } from './attempt.ts'
-import { notice, type Steering, steeringOf } from './contract.ts'
-import { type Agent, type Assembly, type CallConfig, isChild, messageOf } from './host.ts'
-import type { Yard } from './yard.ts'
+import type { Catalog } from './catalog.ts'
+import { CoreTrapped, type Driver } from './driver.ts'
+import type { Attempt } from './requests/attempt.ts'
+import type { Storage } from './storage.ts'
 
 export type Start = Extract<Dispatch, { kind: 'start' }>
-
-/** Marks the id of a routed child, so that it cannot slip its policy even if the ledger is lost. */
-const ROUTED_PREFIX = 'routed-'
-
-export function routedId(): string {
-  return ROUTED_PREFIX + randomUUID()
-}
-
-export function depthOf(agent: Agent): number {
-  return Math.max(agent.session.header.delegationDepth ?? 0, Number(isChild(agent)))
-}
-
-function failureOf(error: unknown): Failure {
-  return (error as { failure?: Failure } | undefined)?.failure ?? { code: 'UNKNOWN', message: messageOf(error) }
-}
 
 export class Child {
   readonly id: string
   readonly identity: Identity
   start: Start
-  /** Absent until the host has made its agent. */
-  steering: Steering | undefined
+  /** Absent until the host has made it, and for a child that runs in another process. */
+  agent: Agent | undefined
+  /** The latest attempt at its step. */
   attempt: Attempt | undefined
-  /** Whether it has been woken and the host may yet roll that back, in which case no `subagent/end` comes. */
+  /** Whether it has been woken and the host may yet roll that back, in which case no end is reported. */
   tentative = false
   /** Set while the allowlisted tool waits for it, and so will itself tell the parent of a failure. */
   onEnd: ((report: RunReport) => void) | undefined
@@ -42,38 +28,46 @@ export class Child {
     this.start = start
   }
 
+  /** Puts its agent on its route, under its limits. */
+  attach(agent: Agent, driver: Driver): void {
+    const { selection, maxTokens, hiddenTools } = this.start
+    this.agent = agent
+    // The cap that it started with holds if the core is replaced.
+    agent.confine((requested) => driver.tell((core) => core.outputCap(this.id, requested)) ?? maxTokens, hiddenTools)
+    if (selection) agent.select(selection)
+  }
+
   replaceAttempt(attempt: Attempt | undefined): void {
     this.attempt?.release()
     this.attempt = attempt
   }
+}
 
-  adjustRequest(config: CallConfig): CallConfig {
-    const steered = this.steering?.adjustRequest(config) ?? config
-    return this.start.maxTokens === null ? steered : { ...steered, maxTokens: this.start.maxTokens }
-  }
-
-  adjustPrompt(assembly: Assembly): Assembly {
-    const steered = this.steering?.adjustPrompt(assembly) ?? assembly
-    const { hiddenTools } = this.start
-    if (hiddenTools.length === 0) return steered
-    return { ...steered, tools: steered.tools.filter(({ name }) => !hiddenTools.includes(name)) }
-  }
+interface Parts {
+  driver: Driver
+  agents: Agents
+  catalog: Catalog
+  storage: Pick<Storage, 'recall' | 'sync'>
 }
 
 export class Children {
-  readonly #yard: Yard
+  readonly #parts: Parts
   readonly #byId = new Map<string, Child>()
 
-  constructor(yard: Yard) {
-    this.#yard = yard
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const { driver, agents } = parts
     // A blank core takes each of them on again at its next request.
-    yard.driver.on('replaced', () => this.#byId.clear())
-    yard.on('agent/status', ({ agent, status }) => status === 'idle' && this.#idle(agent))
-    yard.on('agent/error', ({ agent, error }) => this.#failed(agent, error))
-    yard.on('tools/result', ({ agent }) => agent && this.#plan(this.get(agent.id)))
-    yard.on('subagent/start', ({ id }) => this.#started(id))
-    yard.on('subagent/end', ({ id, stopReason }) => this.end(id, stopReason))
-    yard.on('agent/disposed', ({ agent }) => this.#disposed(agent))
+    driver.prependListener('replaced', () => this.#byId.clear())
+    driver.on('notify', ({ agent, message, summary }) => agents.get(agent)?.notify(message, summary))
+    agents.onCreated((agent) => this.#created(agent))
+    agents.onPreparing((agent) => this.of(agent))
+    agents.on('toolResult', (agent) => this.#plan(this.get(agent.id)))
+    agents.on('failed', (agent, failure) => this.#failed(agent, failure))
+    agents.on('idle', ({ id }) => this.#byId.has(id) && driver.tell((core) => core.childIdle(id)))
+    agents.on('childStarted', (id) => this.#started(id))
+    agents.on('childEnded', (id, stopReason) => this.end(this.get(id), stopReason))
+    agents.on('disposed', (agent) => this.#disposed(agent))
   }
 
   get any(): boolean {
@@ -92,63 +86,59 @@ export class Children {
 
   /** The place in the tree of a child of `parent`. */
   identify(id: string, label: string, parent: string): Identity {
-    const agent = this.#yard.agents.get(parent)
-    const above = agent && isChild(agent) ? agent.session.header.parentSession : undefined
-    const session = this.get(parent)?.identity.session ?? (above ? this.identify(parent, '', above).session : parent)
-    return { id, label, parent, session }
+    return { id, label, parent, session: this.sessionOf(parent) }
+  }
+
+  sessionOf(agent: string): string {
+    const { driver, agents } = this.#parts
+    return driver.tell((core) => core.sessionOf(agents.lineage(agent))) ?? agent
   }
 
   /** The child that an agent is. One that was not seen to start is taken on, on the route where it `stands`. */
-  of(agent: Agent, stands?: Selection): Child | undefined {
-    const known = this.get(agent.id)
-    const routed = agent.id.startsWith(ROUTED_PREFIX)
-    if (known || !isChild(agent) || !(routed || this.#yard.configured)) return known
-    const { session } = agent
-    const label = session.snapshotEvents().findLast(({ type }) => type === 'subagent/descriptor')?.data.label ?? ''
-    const steering = steeringOf(agent)
-    const arrival = {
-      child: this.identify(agent.id, label, session.header.parentSession ?? agent.id),
-      memo: this.#yard.ledger.recall(agent.id),
-      routed,
-      selection: stands ?? steering.current(),
-      maxTokens: session.requestHeader()?.config.maxTokens,
-    }
-    const start = this.#yard.driver.tell((core) => core.arrive(arrival))
-    if (start?.kind !== 'start') return undefined
-    const child = this.add(arrival.child, start)
-    this.#steer(child, steering)
+  async of(agent: Agent, stands?: Selection): Promise<Child | undefined> {
+    if (!agent.isChild) return undefined
+    const child = this.get(agent.id) ?? (await this.#adopt(agent, stands))
+    if (child && child.agent !== agent) child.attach(agent, this.#parts.driver)
     return child
   }
 
-  /** Puts a new or woken agent on its route, before its first step. */
-  async created(agent: Agent): Promise<void> {
-    const dispatched = this.get(agent.id)
-    if (dispatched) return this.#steer(dispatched, steeringOf(agent))
-    if (!isChild(agent)) return
-    await this.#yard.catalog.ready()
-    const woken = this.of(agent)
-    if (woken) woken.tentative = true
-    this.#plan(woken)
-  }
-
-  /** Ends a child, or without a `stopReason` forgets one that never started. */
-  end(id: string, stopReason?: string): void {
-    const child = this.get(id)
-    if (!child) return
-    this.#byId.delete(id)
-    const report = this.#yard.driver.tell((core) => core.childEnded(id, stopReason))
+  /** Ends a child unless it has ended already, or without a `stopReason` forgets one that never started. */
+  end(child: Child | undefined, stopReason?: string): void {
+    if (!child || this.get(child.id) !== child) return
+    this.#byId.delete(child.id)
+    const report = this.#parts.driver.tell((core) => core.childEnded(child.id, stopReason))
     child.replaceAttempt(undefined)
     if (report) child.onEnd?.(report)
   }
 
-  #steer(child: Child, steering: Steering): void {
-    child.steering = steering
-    if (child.start.selection) steering.select(child.start.selection)
+  async #adopt(agent: Agent, stands: Selection | undefined): Promise<Child | undefined> {
+    const { driver, agents, storage } = this.#parts
+    if (!driver.tell((core) => core.mayTakeOn(agent.id))) return undefined
+    const [memo] = await Promise.all([storage.recall(agent.id), storage.sync(this.sessionOf(agent.id))])
+    // It may have been taken on, or have gone, in the meantime.
+    if (this.#byId.has(agent.id) || agents.get(agent.id) !== agent) return this.get(agent.id)
+    const arrival = {
+      child: this.identify(agent.id, agent.label(), agent.parent ?? agent.id),
+      memo,
+      selection: stands ?? agent.selection(),
+      maxTokens: agent.lastMaxTokens(),
+    }
+    const start = driver.tell((core) => core.arrive(arrival))
+    return start?.kind === 'start' ? this.add(arrival.child, start) : undefined
+  }
+
+  /** Puts a new or woken agent on its route, before its first step. */
+  async #created(agent: Agent): Promise<void> {
+    if (!agent.isChild || this.get(agent.id)) return void (await this.of(agent))
+    await this.#parts.catalog.ready()
+    const woken = await this.of(agent)
+    if (woken) woken.tentative = true
+    this.#plan(woken)
   }
 
   #plan(child: Child | undefined): void {
-    const selection = child && this.#yard.driver.tell((core) => core.plan(child.id))
-    if (selection) child.steering?.select(selection)
+    const selection = child && this.#parts.driver.tell((core) => core.plan(child.id))
+    if (selection) child.agent?.select(selection)
   }
 
   #started(id: string): void {
@@ -156,24 +146,27 @@ export class Children {
     if (child) child.tentative = false
   }
 
-  #idle(agent: Agent): void {
+  #failed(agent: Agent, failure: Failure): void {
+    const { driver, agents } = this.#parts
     const child = this.get(agent.id)
-    if (child && !child.steering?.resume()) this.#yard.driver.tell((core) => core.childIdle(child.id))
-  }
-
-  #failed(agent: Agent, error: unknown): void {
-    const child = this.get(agent.id)
-    if (!child || child.steering?.switching) return
-    const aftermath = this.#yard.driver.tell((core) => core.turnFailed(child.id, failureOf(error)))
+    if (!child) {
+      // The core that would have told its parent is gone.
+      const parent = failure.code === CoreTrapped.code && agent.parent ? agents.get(agent.parent) : undefined
+      parent?.notify(`Subagent ${agent.id} failed. ${failure.message}`, 'A subagent failed: internal error')
+      return
+    }
+    const aftermath = driver.tell((core) => core.turnFailed(child.id, failure))
     if (aftermath?.kind === 'resume') {
-      child.steering?.switchTo(aftermath.selection, aftermath.notice)
+      agent.select(aftermath.selection)
+      agent.resume(aftermath.notice)
     } else if (aftermath && !child.onEnd) {
-      this.#yard.agents.get(child.identity.parent)?.inject(notice(aftermath.message, aftermath.summary))
+      agents.get(child.identity.parent)?.notify(aftermath.message, aftermath.summary)
     }
   }
 
   #disposed(agent: Agent): void {
-    if (!isChild(agent)) this.#yard.driver.tell((core) => core.mainLeft(agent.id))
-    else if (this.get(agent.id)?.tentative) this.end(agent.id)
+    const child = this.get(agent.id)
+    if (!agent.isChild) this.#parts.driver.tell((core) => core.mainLeft(agent.id))
+    else if (child?.tentative) this.end(child)
   }
 }

@@ -1,39 +1,66 @@
 // The `/routes` command.
 
-import type { Context } from '@deepseek-ai/cordis'
-import { Desk } from './desk.ts'
-import { type Agent, service } from './host.ts'
-import type { Yard } from './yard.ts'
+import type { Agents, Commands, Profile, Subagents } from '../dsh/index.ts'
+import type { CommandReply, Language, Text } from '../generated/types.ts'
+import type { Catalog } from './catalog.ts'
+import type { Children } from './children.ts'
+import type { Driver } from './driver.ts'
+import type { Reports } from './reports.ts'
 
-/** The language chosen in the host's settings, or else the system's. */
-function isChinese(root: Context): boolean {
-  const row = [...(service(root, 'loader')?.entries() ?? [])].find(({ options }) => options.id === 'locale')
-  const chosen = (row?.options.config as { preference?: string } | undefined)?.preference
-  return (chosen ?? new Intl.DateTimeFormat().resolvedOptions().locale).startsWith('zh')
+const DESCRIPTION: Text = {
+  en: "Show, check or reset subagents' model routes, or their usage",
+  zh: '查看、检查或恢复子智能体的路由，或查看用量',
+}
+const HINT: Text = {
+  en: '[check | reset [route] | give-up | usage [day|week|month]]',
+  zh: '[check | reset [路由] | give-up | usage [day|week|month]]',
 }
 
-async function routes(yard: Yard, agent: Agent, input: string): Promise<{ kind: 'success' | 'error'; text: string }> {
-  const desk = new Desk(yard)
-  await yard.catalog.ready()
-  desk.catchUp()
-  const command = yard.driver.read((core) => core.parseCommand(input))
-  const host = {
-    session: yard.children.identify('', '', agent.id).session,
-    maxActiveSubagents: yard.subagents.config?.maxActiveSubagents?.get(),
-    days: typeof command === 'object' && 'usage' in command ? desk.totals(command.usage) : [],
-  }
-  const { ok, text } = yard.driver.ask((core) => core.command(command, host))
-  return { kind: ok ? 'success' : 'error', text: isChinese(yard.root) ? text.zh : text.en }
+interface Parts {
+  driver: Driver
+  agents: Pick<Agents, 'get'>
+  commands: Commands
+  subagents: Pick<Subagents, 'mostChildren'>
+  profile: Pick<Profile, 'language'>
+  catalog: Catalog
+  children: Pick<Children, 'sessionOf'>
+  reports: Reports
 }
 
-export function registerCommand(yard: Yard): void {
-  const fiber = yard.root.inject(['commands'], (ctx) => {
-    service(ctx, 'commands')?.register({
+export class RoutesCommand {
+  readonly #parts: Parts
+  readonly #relist: () => void
+  /** That of the browser that connected last. */
+  #spoken: Language | undefined
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const language = (): Language => this.#spoken ?? parts.profile.language()
+    this.#relist = parts.commands.register({
       name: 'routes',
-      description: "Show, check or reset subagents' model routes, or their usage",
-      input: { hint: '[check | reset [route] | usage [day|week|month]]' },
-      handler: ({ agent, rawInput }) => routes(yard, agent, rawInput),
+      describe: () => ({ description: DESCRIPTION[language()], hint: HINT[language()] }),
+      run: (agent, input) => this.run(agent.id, input).then(({ ok, text }) => ({ ok, text: text[language()] })),
     })
-  })
-  yard.defer(() => fiber.dispose())
+  }
+
+  speak(language: Language): void {
+    if (language === this.#spoken) return
+    this.#spoken = language
+    this.#relist()
+  }
+
+  /** Carries out what was typed after `/routes` in a session, which may be a child's. */
+  async run(session: string, input: string): Promise<CommandReply> {
+    const { driver, agents, subagents, catalog, children, reports } = this.#parts
+    await catalog.ready()
+    await reports.catchUp(children.sessionOf(session))
+    const command = driver.read((core) => core.parseCommand(input))
+    const agent = agents.get(session)
+    const host = {
+      session: children.sessionOf(session),
+      maxActiveSubagents: agent && subagents.mostChildren(agent),
+      days: typeof command === 'object' && 'usage' in command ? await reports.totals(command.usage) : [],
+    }
+    return driver.ask((core) => core.command(command, host))
+  }
 }

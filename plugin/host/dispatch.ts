@@ -1,130 +1,119 @@
-// Every child starts in `subagents.startActivation`. The host has no hook there, so the method is wrapped.
+// Asks the core about each child that is about to start, and starts it where the core says.
 
-import { randomUUID } from 'node:crypto'
+import type { Lifetime } from '../common/lifetime.ts'
+import type { Activation, OwnChild, OwnRun, PendingChild, Subagents } from '../dsh/index.ts'
 import type { Delegation, Dispatch } from '../generated/types.ts'
-import type { Child } from './children.ts'
-import { taskOf, withOptions } from './contract.ts'
-import type { Activation, Spec, Subagents, Task } from './host.ts'
+import type { Catalog } from './catalog.ts'
+import type { Child, Children } from './children.ts'
+import type { Configuration } from './configuration.ts'
+import type { Driver } from './driver.ts'
 import { Mailbox } from './mailbox.ts'
-import type { Yard } from './yard.ts'
+import type { PatchCheck } from './profile.ts'
+import type { Storage } from './storage.ts'
+import type { UsageReader } from './usage.ts'
 
-type Launch = (spec: Spec) => Promise<Activation>
-
-const UNPROXIED = Symbol.for('cordis.original')
-const NO_PLACE = 'ACTIVATION_LIMIT_REACHED'
-
-/** Wraps the method, and returns the undoing. If it has been wrapped again since, ours stays but does nothing. */
-function wrap(service: Subagents, around: (spec: Spec, launch: Launch) => Promise<Activation>): () => void {
-  const raw: Subagents = Reflect.get(service, UNPROXIED) ?? service
-  const [inner, own] = [raw.startActivation, Object.getOwnPropertyDescriptor(raw, 'startActivation')]
-  let active: typeof around | undefined = around
-  function startActivation(this: Subagents, spec: Spec): Promise<Activation> {
-    const launch: Launch = (final) => inner.call(this, final)
-    return active ? active(spec, launch) : launch(spec)
-  }
-  raw.startActivation = startActivation
-  return () => {
-    active = undefined
-    if (raw.startActivation !== startActivation) return
-    if (own) Object.defineProperty(raw, 'startActivation', own)
-    else Reflect.deleteProperty(raw, 'startActivation')
-  }
+interface Parts {
+  driver: Driver
+  subagents: Subagents
+  configuration: Pick<Configuration, 'active'>
+  patchCheck: PatchCheck
+  catalog: Catalog
+  storage: Pick<Storage, 'sync' | 'warmUp'>
+  usage: Pick<UsageReader, 'ready'>
+  children: Children
+  lifetime: Lifetime
 }
 
 export class Dispatcher {
-  readonly #yard: Yard
+  readonly #parts: Parts
   /** Children that the allowlisted tool has had admitted, and is about to start. */
-  readonly #expected = new Set<string | undefined>()
+  readonly #expected = new Set<Child | undefined>()
   readonly #held = new Map<string, Mailbox<Dispatch>>()
 
-  constructor(yard: Yard) {
-    this.#yard = yard
-    const { driver, subagents } = yard
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const { driver, subagents, lifetime } = parts
     const releaseAll = (): void => {
       for (const mailbox of this.#held.values()) mailbox.close()
     }
     driver.on('release', ({ child, dispatch }) => this.#held.get(child)?.put(dispatch))
     driver.on('replaced', releaseAll)
-    yard.defer(releaseAll)
-    if (typeof subagents.startActivation === 'function') {
-      yard.defer(wrap(subagents, (spec, launch) => this.#intercept(spec, launch)))
-    } else {
-      driver.tell((core) => core.hostNotUnderstood())
-    }
+    lifetime.defer(releaseAll)
+    subagents.intercept((pending) => this.#intercept(pending))
+  }
+
+  /** Resolves once the core knows enough of the host, of plans and of other hosts to admit a child of `parent`. */
+  async ready(parent: string): Promise<void> {
+    const { catalog, usage, storage, children } = this.#parts
+    await Promise.all([catalog.ready(), usage.ready(), storage.sync(children.sessionOf(parent))])
   }
 
   /** Asks the core about a child, and throws its refusal. Returns nothing for one that it ignores. */
   admit(delegation: Delegation): Child | undefined {
-    this.#yard.ledger.sync()
-    const dispatch = this.#yard.driver.ask((core) => core.dispatch(delegation))
+    const { driver, children } = this.#parts
+    const dispatch = driver.ask((core) => core.dispatch(delegation))
     if (dispatch.kind === 'refuse') throw new Error(dispatch.message)
-    return dispatch.kind === 'start' ? this.#yard.children.add(delegation.child, dispatch) : undefined
+    return dispatch.kind === 'start' ? children.add(delegation.child, dispatch) : undefined
   }
 
   /** Starts a child that has been admitted, through whatever else wraps the host's method. */
-  async startAdmitted(child: Child, spec: Spec): Promise<Activation> {
-    this.#expected.add(child.id)
+  async startAdmitted(child: Child, task: Omit<OwnChild, 'id' | 'label'>): Promise<OwnRun> {
+    this.#expected.add(child)
     try {
-      return await this.#yard.subagents.startActivation({ ...spec, childId: child.id })
+      return await this.#parts.subagents.start({ ...task, id: child.id, label: child.identity.label })
     } catch (error) {
-      this.#yard.children.end(child.id)
+      this.#parts.children.end(child)
       throw error
     } finally {
-      this.#expected.delete(child.id)
+      this.#expected.delete(child)
     }
   }
 
-  async #intercept(spec: Spec, launch: Launch): Promise<Activation> {
-    const yard = this.#yard
-    const admitted = this.#expected.delete(spec.childId) && yard.children.get(spec.childId ?? '')
-    if (admitted) return this.#start(admitted, spec, launch)
-    const task = taskOf(spec)
-    if (!task) yard.driver.tell((core) => core.hostNotUnderstood())
-    const backend = yard.subagents.getProvider(spec.provider)
-    const isTaken = spec.childId !== undefined && yard.children.get(spec.childId)
-    if (!task || !backend || isTaken || !(yard.children.of(task.parent) || yard.configured)) return launch(spec)
+  async #intercept(pending: PendingChild): Promise<Activation> {
+    const { driver, configuration, patchCheck, storage, children, lifetime } = this.#parts
+    const known = pending.id === undefined ? undefined : children.get(pending.id)
+    if (known) return this.#expected.delete(known) ? this.#start(known, pending) : pending.launch()
+    // The store's thread starts while the patch files are read.
+    if (configuration.active) storage.warmUp()
+    // A budget in a row that never reaches the plugin makes it active too.
+    await patchCheck.ready()
+    if (!(await children.of(pending.parent)) && !configuration.active) return pending.launch()
 
-    await yard.catalog.ready()
-    if (yard.closed) return launch(spec)
-    const child = this.admit({
-      child: yard.children.identify(spec.childId ?? randomUUID(), spec.label ?? '', task.parent.id),
-      named: namesRoute(task),
-      fork: backend.inheritsParentContext === true,
-      takesRoute: backend.capabilities.agentOptions === true,
-    })
-    if (!child) return launch(spec)
-    // Only a back end that runs in this process lets its child's id be chosen.
-    return this.#start(child, backend.prepareContinuable ? { ...spec, childId: child.id } : spec, launch)
+    await this.ready(pending.parent.id)
+    if (lifetime.ended) return pending.launch()
+    const { id = crypto.randomUUID(), label, parent, requested, fork, takesRoute } = pending
+    const identity = children.identify(id, label, parent.id)
+    const refusal = pending.local ? null : driver.ask((core) => core.outsideRefusal(identity.session))
+    if (refusal) throw new Error(refusal)
+    const child = this.admit({ child: identity, requested, fork, takesRoute })
+    return child ? this.#start(child, pending) : pending.launch()
   }
 
-  async #start(child: Child, spec: Spec, launch: Launch): Promise<Activation> {
-    const { children } = this.#yard
+  async #start(child: Child, pending: PendingChild): Promise<Activation> {
+    const { children } = this.#parts
     try {
-      const activation = await this.#launchInTurn(child, spec, launch)
-      if (activation.childId !== child.id) {
-        const end = (stopReason: string): void => children.end(child.id, stopReason)
-        activation.result.then(
-          ({ stopReason }) => end(stopReason),
-          () => end('error'),
-        )
-      }
+      const activation = await this.#launchInTurn(child, pending)
+      // The host's own event comes first, unless the child runs elsewhere under an id that we did not choose.
+      activation.result.then(
+        ({ stopReason }) => children.end(child, stopReason),
+        () => children.end(child, 'error'),
+      )
       return activation
     } catch (error) {
-      children.end(child.id)
+      children.end(child)
       throw error
     }
   }
 
   /** Launches a child, waiting for a place as often as the host has none and the core says to. */
-  async #launchInTurn(child: Child, spec: Spec, launch: Launch): Promise<Activation> {
+  async #launchInTurn(child: Child, pending: PendingChild): Promise<Activation> {
     for (;;) {
-      const { selection, maxTokens } = child.start
       try {
-        return await launch(selection ? withOptions(spec, { ...selection, ...(maxTokens ? { maxTokens } : {}) }) : spec)
+        return await pending.launch({ id: child.id, ...child.start })
       } catch (error) {
-        if ((error as { code?: unknown } | undefined)?.code !== NO_PLACE) throw error
-        const dispatch = await this.#hold(child, spec.signal)
-        spec.signal.throwIfAborted()
+        if (!pending.lackedPlace(error)) throw error
+        const dispatch = await this.#hold(child, pending.signal)
+        pending.signal.throwIfAborted()
         if (dispatch?.kind !== 'start') throw dispatch?.kind === 'refuse' ? new Error(dispatch.message) : error
         child.start = dispatch
       }
@@ -135,13 +124,9 @@ export class Dispatcher {
     const mailbox = new Mailbox<Dispatch>()
     this.#held.set(child.id, mailbox)
     try {
-      return this.#yard.driver.tell((core) => core.hold(child.id)) ? await mailbox.take(signal) : undefined
+      return this.#parts.driver.tell((core) => core.hold(child.id)) ? await mailbox.take(signal) : undefined
     } finally {
       this.#held.delete(child.id)
     }
   }
-}
-
-function namesRoute({ agentOptions }: Task): boolean {
-  return (agentOptions?.provider ?? agentOptions?.model ?? agentOptions?.reasoningEffort) !== undefined
 }

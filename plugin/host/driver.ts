@@ -1,22 +1,24 @@
 // Runs the core: tells it the time, hands its effects on, wakes it when it asks, and replaces it if it traps.
 
-import { randomInt } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import { readFileSync } from 'node:fs'
-import init, { Core } from '../generated/core.js'
+import { messageOf } from '../common/errors.ts'
+import { log } from '../common/log.ts'
+import { Core, initSync, pulseMs } from '../generated/core.js'
 import type { Effect, Outbox } from '../generated/types.ts'
-import { messageOf } from './host.ts'
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1
+const CLOCK_JITTER_MS = 1000
 
-// It compiles on another thread while the host loads its other plugins.
-await init({ module_or_path: readFileSync(new URL('./core.wasm', import.meta.url)) })
+// It compiles on another thread while the host loads its other plugins. The binding's own `init` would load `fetch`.
+initSync({ module: await WebAssembly.compile(readFileSync(new URL('./core.wasm', import.meta.url))) })
+
+/** The least time between two reports of one stream's progress. */
+export const PULSE_MS = pulseMs()
 
 type EffectEvents = { [Kind in Effect['kind']]: [Extract<Effect, { kind: Kind }>] }
 
 interface Events extends EffectEvents {
-  /** The core is about to be told something. */
-  asking: []
   /** The core has been told something. */
   change: []
   /** The core has trapped, and a blank one has taken its place. */
@@ -24,17 +26,16 @@ interface Events extends EffectEvents {
 }
 
 export class CoreTrapped extends Error {
+  /** Of the failure that a waiting request is given. */
+  static readonly code = 'INTERNAL'
+
   constructor(cause: unknown) {
     super(`dsh-yardmaster hit an internal error (${messageOf(cause)}) and has restarted. Try again.`, { cause })
   }
 }
 
-export function log(line: string): void {
-  process.stderr.write(`yardmaster: ${line}\n`)
-}
-
 function newCore(): Core {
-  const core = new Core(randomInt(2 ** 32))
+  const core = new Core(Math.floor(Math.random() * 2 ** 32))
   core.setUtcOffset(-new Date().getTimezoneOffset())
   return core
 }
@@ -43,6 +44,8 @@ export class Driver extends EventEmitter<Events> {
   #core: Core | undefined
   /** Wall time less monotonic time. It only grows, so that time follows a suspend but never runs back. */
   #epoch = 0
+  /** How far the core has been told that the machine's clock is behind its time. */
+  #behind = 0
   #offsetCheckedAt = 0
   #alarm: { at: number; timer: NodeJS.Timeout } | undefined
   #replacing = false
@@ -66,20 +69,19 @@ export class Driver extends EventEmitter<Events> {
     }
   }
 
-  /** Reports an event and carries out its effects. Throws as `read` does. */
-  ask<T>(event: (core: Core) => T): T {
-    this.emit('asking')
+  /** Reports an event and carries out its effects. Throws as `read` does. Only news is a `change`. */
+  ask<T>(event: (core: Core) => T, isNews = true): T {
     const [answer, outbox] = this.read((core): [T, Outbox] => [event(core), core.outbox()])
     this.#setAlarm(outbox.wakeAt)
     for (const effect of outbox.effects) (this as EventEmitter).emit(effect.kind, effect)
-    this.emit('change')
+    if (isNews) this.emit('change')
     return answer
   }
 
   /** Like `ask`, for a caller that can go on without an answer. */
-  tell<T>(event: (core: Core) => T): T | undefined {
+  tell<T>(event: (core: Core) => T, isNews = true): T | undefined {
     try {
-      return this.#core && this.ask(event)
+      return this.#core && this.ask(event, isNews)
     } catch (error) {
       if (error instanceof CoreTrapped) return undefined
       throw error
@@ -95,9 +97,15 @@ export class Driver extends EventEmitter<Events> {
 
   #setTime(core: Core): void {
     const elapsed = performance.now()
-    this.#epoch = Math.max(this.#epoch, Date.now() - elapsed)
+    const epoch = Date.now() - elapsed
+    this.#epoch = Math.max(this.#epoch, epoch)
     const now = Math.floor(this.#epoch + elapsed)
     core.at(now)
+    const behind = Math.round(this.#epoch - epoch)
+    if (Math.abs(behind - this.#behind) > CLOCK_JITTER_MS) {
+      this.#behind = behind
+      core.setClockBehind(behind)
+    }
     if (now - this.#offsetCheckedAt > 60_000) {
       this.#offsetCheckedAt = now
       core.setUtcOffset(-new Date().getTimezoneOffset())
@@ -126,6 +134,7 @@ export class Driver extends EventEmitter<Events> {
     this.#setAlarm(null)
     // The old one cannot be freed: a trap leaves it borrowed.
     this.#core = newCore()
+    this.#behind = 0
     if (!this.#replacing) {
       this.#replacing = true
       try {

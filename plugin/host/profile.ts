@@ -1,71 +1,64 @@
-// Reads the profile's own files: a `settings.yaml` that is about to be imported, and what older plugins left.
+// Reads the profile's own files: a `settings.yaml` that is about to be imported, and the patch files.
 
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Context } from '@deepseek-ai/cordis'
-import type { PatchRow, Row, Survey } from '../generated/types.ts'
-import { log } from './driver.ts'
-import { messageOf, type Profile, service } from './host.ts'
-import type { Yard } from './yard.ts'
+import { messageOf } from '../common/errors.ts'
+import type { Findings, Profile, ProfilePaths } from '../dsh/index.ts'
+import type { Row } from '../generated/types.ts'
+import type { Configuration } from './configuration.ts'
 
 type Fields = Record<string, unknown>
 
-function read(path: string): string {
-  return existsSync(path) ? readFileSync(path, 'utf8') : ''
-}
-
-/** The parser is loaded only when a file needs it, which is rare. The host reports a file's syntax errors. */
-async function parse(text: string): Promise<unknown> {
-  return text ? (await import('./yaml.ts')).parse(text, { logLevel: 'silent' }) : undefined
-}
+/** It brings the YAML parser, which a host that starts no child has no use for. */
+const loadReader = () => import('../common/profile.ts')
 
 function fieldsOf(value: unknown): Fields | undefined {
   return typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Fields) : undefined
 }
 
 /** A row's section of `settings.yaml`. The host imports it just after start-up, but its first task does not wait. */
-export async function pendingImport(ctx: Context, row: Row): Promise<Fields | undefined> {
-  const profile = service(ctx, 'profileContext')
-  const text = profile ? read(join(profile.home, 'settings.yaml')) : ''
-  return text.includes(row) ? fieldsOf(fieldsOf(await parse(text))?.[row]) : undefined
-}
-
-async function rowsOf(path: string, text: string): Promise<PatchRow[]> {
-  const patches = [await parse(text)].flat().flatMap((patch) => fieldsOf(patch)?.insert ?? [patch])
-  return patches.map(fieldsOf).flatMap((row) => {
-    const name = typeof row?.name === 'string' ? row.name : undefined
-    return typeof row?.id === 'string' ? [{ path, id: row.id, name, configured: row.config !== undefined }] : []
-  })
-}
-
-async function survey({ name, dir, home, patchPath }: Profile): Promise<Survey | undefined> {
-  const importedPath = join(home, 'settings.yaml.imported')
-  const [manifest, imported] = [read(join(dir, 'package.json')), read(importedPath)]
-  const patches = [patchPath, join(home, 'cordis.patch.yml')].map((path) => [path, read(path)] as const)
-  const mentionsOlder = [manifest, ...patches.map(([, text]) => text)].some((text) => /dsh-[\w-]*subagent/.test(text))
-  if (!mentionsOlder && !imported.includes('subagent')) return undefined
-  const sections = Object.entries(fieldsOf(await parse(imported)) ?? {})
-  return {
-    profile: name,
-    packages: Object.keys(JSON.parse(manifest || '{}').dependencies ?? {}),
-    rows: (await Promise.all(patches.map(([path, text]) => rowsOf(path, text)))).flat(),
-    patchPath,
-    importedPath,
-    imported: sections.map(([section, config]) => [section, JSON.stringify(config)]),
+export async function pendingImport(profile: ProfilePaths | undefined, row: Row): Promise<Fields | undefined> {
+  const path = profile && join(profile.home, 'settings.yaml')
+  if (!path || !existsSync(path)) return undefined
+  try {
+    return fieldsOf(fieldsOf((await loadReader()).readYaml(path))?.[row])
+  } catch {
+    // The host reports the file's faults, and imports nothing.
+    return undefined
   }
 }
 
-/** Has the core look the profile over, now and after each edit. */
-export function surveyProfile(yard: Yard): void {
-  const profile = service(yard.root, 'profileContext')
-  if (!profile) return
-  const clean = { profile: profile.name, packages: [], rows: [], patchPath: '', importedPath: '', imported: [] }
-  const look = (): void => {
-    survey(profile).then(
-      (found) => yard.driver.tell((core) => core.survey(found ?? clean)),
-      (error) => log(`could not look for older plugins: ${messageOf(error)}`),
-    )
+/** Has the core look the patch files over: before the first child or report, and after each edit. */
+export class PatchCheck {
+  readonly #configuration: Pick<Configuration, 'survey'>
+  readonly #profile: Profile
+  readonly #findings: Findings
+  #latest: Promise<void> | undefined
+
+  constructor(configuration: Pick<Configuration, 'survey'>, profile: Profile, findings: Findings) {
+    this.#configuration = configuration
+    this.#profile = profile
+    this.#findings = findings
+    profile.onReload(() => {
+      this.#latest = this.#check()
+    })
   }
-  yard.on('app-boot/config-reload', look)
-  look()
+
+  /** Resolves once the core has seen the files that the host is running on. */
+  ready(): Promise<void> {
+    this.#latest ??= this.#check()
+    return this.#latest
+  }
+
+  async #check(): Promise<void> {
+    const { paths, overlays } = this.#profile
+    if (!paths) return
+    try {
+      const { surveyOf, yamlFile } = await loadReader()
+      const survey = surveyOf(paths)
+      this.#configuration.survey({ ...survey, patches: [...survey.patches, ...overlays(yamlFile)] })
+    } catch (error) {
+      this.#findings.emit('failed', `could not check the patch files: ${messageOf(error)}`)
+    }
+  }
 }

@@ -1,72 +1,42 @@
-// The browser's entry: puts the settings page and the live panel into the host's slots.
+// The browser's entry: joins the plugin's views to the host, which only the folder dsh/ touches.
 //
 // If `apply` throws or `inject` names a missing service, the host's whole app fails to load. So nothing is required
-// here, and each view is set up in a scope of its own, which waits for its services and fails alone.
+// here: each service is used in a scope of its own, which waits for it and fails alone.
 
-import { type ReactElement, type ReactNode, useSyncExternalStore } from 'react'
-import type { Row } from '../generated/types.ts'
-import type { Client } from './host.ts'
+import { catalogReader } from './dsh/catalog.ts'
+import { hookCommand } from './dsh/command.ts'
+import { followLocale } from './dsh/locale.ts'
+import { rowStore } from './dsh/rows.ts'
+import type { Client } from './dsh/shapes.ts'
+import { fillSlots } from './dsh/slots.tsx'
+import { framer } from './Frame.tsx'
 import { Panel } from './panel/Panel.tsx'
-import panelStyle from './panel/panel.css'
-import tableStyle from './panel/table.css'
-import timelineStyle from './panel/timeline.css'
-import controlsStyle from './settings/controls.css'
-import { Editor } from './settings/editor.ts'
-import layoutStyle from './settings/layout.css'
-import { ROWS, SettingsPage } from './settings/SettingsPage.tsx'
-import { Boundary } from './ui/Boundary.tsx'
-import baseStyle from './ui/base.css'
-import { WordsContext, wordsFor } from './words/index.ts'
+import { Alerts } from './session/Alerts.tsx'
+import { Answer, Answers, LastAnswer } from './session/Answer.tsx'
+import { ChildRoute } from './session/ChildRoute.tsx'
+import { SettingsPage } from './settings/SettingsPage.tsx'
+import { Settings } from './settings/settings.ts'
+import { addStyles } from './styles.ts'
+import { wordsFor } from './words/index.ts'
 
 export function apply(ctx: Client): void {
-  ctx.inject(['slots', 'locale', 'configForms', 'remote', 'remote.session', 'remote.settings'], addSettings)
-  ctx.inject(['slots', 'locale'], addPanel)
-}
+  const locale = followLocale(ctx)
+  const words = () => wordsFor(locale.get())
+  const frame = framer(locale)
+  const readCatalog = catalogReader(ctx)
+  const settings = new Settings((row) => rowStore(ctx, row))
+  const answers = new Answers(words)
 
-function addSettings(ctx: Client): void {
-  const editors = Object.fromEntries(ROWS.map((row) => [row, new Editor(row, ctx)])) as Record<Row, Editor>
-  const { locale, remote } = ctx
-  const name = 'plugins.bundle.config'
-  const View = (): ReactElement => (
-    <Frame locale={locale} css={controlsStyle + layoutStyle}>
-      <SettingsPage editors={editors} remote={remote} />
-    </Frame>
-  )
-  ctx.slots.inject(name, () => ctx.slots.register({ name, key: 'dsh-yardmaster' }, View))
-}
-
-function addPanel(ctx: Client): void {
-  const { locale } = ctx
-  const name = 'conversation.view'
-  const label = (): string => wordsFor(locale.getSnapshot().active).panel.title
-  const View = ({ sessionId }: { sessionId: string }): ReactElement => (
-    <Frame locale={locale} css={panelStyle + tableStyle + timelineStyle}>
-      <Panel key={sessionId} session={sessionId} />
-    </Frame>
-  )
-  ctx.slots.inject(name, () => ctx.slots.register({ name, id: 'yardmaster', order: 20, label }, View))
-}
-
-/** Gives a view its language and its styles, which leave the document when it does. */
-function Frame({
-  locale,
-  css,
-  children,
-}: {
-  locale: Client['locale']
-  css: string
-  children: ReactNode
-}): ReactElement {
-  const words = useSyncExternalStore(
-    (onChange) => locale.subscribe(onChange),
-    () => wordsFor(locale.getSnapshot().active),
-  )
-  return (
-    <div className="ym" lang={words.language}>
-      <style>{baseStyle + css}</style>
-      <WordsContext.Provider value={words}>
-        <Boundary>{children}</Boundary>
-      </WordsContext.Provider>
-    </div>
-  )
+  ctx.effect(addStyles)
+  ctx.effect(() => settings.guardEdits())
+  hookCommand(ctx, answers)
+  fillSlots(ctx, {
+    Settings: frame('page', () => <SettingsPage settings={settings} readCatalog={readCatalog} />),
+    Panel: frame('page', Panel),
+    panelTitle: () => words().panel.title,
+    Overlay: frame('inset', Alerts),
+    Header: frame('inset', ChildRoute),
+    Dock: frame('inset', (props) => <LastAnswer answers={answers} {...props} />),
+    Answer: frame('inset', Answer),
+  })
 }

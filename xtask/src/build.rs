@@ -14,7 +14,15 @@ use crate::workspace::{WASM_TARGET, Workspace};
 
 const BOUND_WASM: &str = "plugin/generated/core_bg.wasm";
 const ROWS: [&str; 3] = ["plugin/host/rows/limits.ts", "plugin/host/rows/pool.ts", "plugin/host/rows/routed.ts"];
+const STORE_WORKER: &str = "plugin/store/worker.ts";
+const COMMAND: &str = "plugin/cli/bin.ts";
 const CLIENT: &str = "plugin/web/index.tsx";
+
+/// The rows run on the Node that the host brings, which is older than the one that builds them.
+const FOR_HOST: [&str; 4] = ["--format=esm", "--splitting", "--platform=node", "--target=node24"];
+
+/// The Valkey client is a `CommonJS` module, which calls `require` for Node's own.
+const STORE_BANNER: &str = "import{createRequire}from'node:module';const require=createRequire(import.meta.url);";
 
 /// The web app loads a plugin as a `CommonJS` module inside a call to its own loader.
 const CLIENT_BANNER: &str =
@@ -28,6 +36,7 @@ pub(crate) fn run(workspace: &Workspace) -> Result<File> {
     workspace.update("plugin/generated/types.ts", yardmaster_core::typescript().as_bytes())?;
     compile_core(workspace)?;
     bundle(workspace)?;
+    crate::data::write(workspace)?;
     Ok(lock)
 }
 
@@ -60,11 +69,16 @@ fn bundle(workspace: &Workspace) -> Result<()> {
     let sh = &workspace.sh;
     sh.remove_path("dist")?;
     // Splitting gives the rows one shared module, and so one engine. Names are kept, for stack traces.
+    esbuild(workspace).args(ROWS).args(FOR_HOST).arg("--outdir=dist").run()?;
+    // One file of its own, since each further module slows the start of both the command and the rows.
     esbuild(workspace)
-        .args(ROWS)
-        .args(["--outdir=dist", "--format=esm", "--splitting", "--platform=node", "--target=node22"])
-        // The CommonJS build of `yaml`, which Node would pick, calls `require`, and an ES module has none.
-        .arg("--alias:yaml=./node_modules/yaml/browser/index.js")
+        .args([COMMAND, "--outfile=dist/cli.js", "--format=esm", "--platform=node", "--target=node26", "--minify"])
+        .run()?;
+    // Splitting keeps the Valkey client in a file of its own, which only a host with a server loads.
+    esbuild(workspace)
+        .args(FOR_HOST)
+        .args([STORE_WORKER, "--outdir=dist/store"])
+        .args(["--loader:.lua=text", "--minify", "--keep-names", &format!("--banner:js={STORE_BANNER}")])
         .run()?;
     esbuild(workspace)
         .args([CLIENT, "--outfile=dist/client.js", "--format=cjs", "--jsx=automatic", "--target=es2022", "--minify"])

@@ -2,15 +2,18 @@
 
 mod bench;
 mod build;
+mod data;
 mod demo;
 mod package;
 mod release;
+mod soak;
 mod test;
 mod watch;
 mod workspace;
 
 use anyhow::Result;
 use clap::Parser;
+use yardmaster_testkit::Generation;
 
 use crate::workspace::Workspace;
 
@@ -24,6 +27,8 @@ enum Command {
     Pack,
     /// Run the formatters' checks, the linters and the tests
     Test(test::Args),
+    /// Run several real hosts under random faults, edits, kills and outages of the store
+    Soak(soak::Args),
     /// Tag the built package as v<version>, to be installed without Rust
     Release,
     /// Show the plugin at work in the real host, on scripted providers
@@ -31,6 +36,9 @@ enum Command {
         /// Serve the host's web app, with the settings page and the live panel
         #[arg(long)]
         web: bool,
+        /// The host's generation: installed (0.2.1), or 0.2.2, 0.3 or 0.4 by stand-in
+        #[arg(long, default_value = "installed", conflicts_with = "web")]
+        generation: Generation,
     },
     /// Measure what docs/performance.md reports
     Bench(bench::Args),
@@ -43,8 +51,9 @@ fn main() -> Result<()> {
         Command::Build => build::run(&workspace).map(drop),
         Command::Pack => package::pack(&workspace).map(|tarball| println!("{}", tarball.display())),
         Command::Test(args) => test::run(&workspace, &args),
+        Command::Soak(args) => soak::run(&workspace, &args),
         Command::Release => release::run(&workspace),
-        Command::Demo { web } => demo::run(&workspace, web),
+        Command::Demo { web, generation } => demo::run(&workspace, web, generation),
         Command::Bench(args) => bench::run(&workspace, &args),
     }
 }

@@ -47,7 +47,7 @@ impl Package {
         for (path, contents) in &self.files {
             let mut header = tar::Header::new_ustar();
             header.set_entry_type(tar::EntryType::Regular);
-            header.set_mode(0o644);
+            header.set_mode(if contents.starts_with(b"#!") { 0o755 } else { 0o644 });
             header.set_size(contents.len() as u64);
             archive.append_data(&mut header, PathBuf::from("package").join(path), contents.as_slice())?;
         }

@@ -1,8 +1,11 @@
 //! Every check of the project, the quickest first.
 
+use std::path::{self, PathBuf};
+
 use anyhow::Result;
 use clap::ValueEnum;
 use xshell::cmd;
+use yardmaster_testkit::{HOST_VARIABLE, install_npm_host};
 
 use crate::package;
 use crate::workspace::Workspace;
@@ -14,6 +17,9 @@ pub(crate) struct Args {
     /// Also run the Rust tests that take minutes, such as installing from source
     #[arg(long)]
     slow: bool,
+    /// Run only the contract tests, on this real host: the path of a `dsh` executable, or a version or tag on npm
+    #[arg(long, conflicts_with_all = ["stages", "slow"])]
+    host: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -29,6 +35,9 @@ enum Stage {
 pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     // tsc reads the generated types, and the tests install the tarball.
     package::pack(workspace)?;
+    if let Some(host) = &args.host {
+        return check_host(workspace, host);
+    }
 
     let sh = &workspace.sh;
     let stages = if args.stages.is_empty() { Stage::value_variants() } else { &args.stages };
@@ -52,4 +61,20 @@ pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     }
     eprintln!("All checks passed.");
     Ok(())
+}
+
+fn check_host(workspace: &Workspace, host: &str) -> Result<()> {
+    let (sh, program) = (&workspace.sh, executable(host)?);
+    let home = sh.create_temp_dir()?;
+    let version =
+        cmd!(sh, "{program} --version").env("DSH_HOME", home.path()).env("DSH_TELEMETRY_DISABLED", "1").read()?;
+    cmd!(sh, "cargo test --package yardmaster-testkit --test e2e installed::contract")
+        .env(HOST_VARIABLE, &program)
+        .run()?;
+    eprintln!("The contract holds on {version}.");
+    Ok(())
+}
+
+fn executable(host: &str) -> Result<PathBuf> {
+    if host.contains(path::MAIN_SEPARATOR) { Ok(path::absolute(host)?) } else { install_npm_host(host) }
 }

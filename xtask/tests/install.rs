@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 use xshell::{Cmd, Shell, cmd};
-use yardmaster_testkit::{Contract, FanOut, Home, Provider, Providers, ROOT, Request, Template, tarball};
+use yardmaster_testkit::{FanOut, Generation, Home, Provider, Providers, ROOT, Request, Template, tarball};
 
 /// A user with a host and a pool of `pa` alone, but no plugin yet.
 struct User {
@@ -19,7 +19,7 @@ struct User {
 impl User {
     fn new() -> Result<Self> {
         let providers = Providers::start([("pa", Provider::default())])?;
-        let home = Home::new(&Template::bare("headless")?, &providers, Contract::Installed)?;
+        let home = Home::new(&Template::bare("headless")?, &providers, Generation::Installed)?;
         home.patch("[{id: subagent-default-model, config: {provider: pa, model: m}}]")?;
         Ok(Self { providers, home })
     }
@@ -39,6 +39,13 @@ impl User {
         assert!(host.wait()?.success(), "{}", host.stderr());
         let last = self.providers.requests().into_iter().rfind(Request::finished);
         Ok(last.with_context(|| format!("no child finished:\n{}", host.stderr()))?.provider)
+    }
+
+    /// Runs the installed command on the last run, and says how many of its children finished.
+    fn finished_by_the_command(&self) -> Result<Value> {
+        let output = self.home.command("yardmaster").args(["receipt", "--json"]).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(serde_json::from_slice::<Value>(&output.stdout)?["receipt"]["finished"].take())
     }
 
     fn installed_manifest(&self) -> Result<Value> {
@@ -90,6 +97,7 @@ fn the_tarball_installs_and_routes_a_child_until_it_is_removed() -> Result<()> {
 
     user.plugin("add", &download.to_string_lossy())?;
     assert_eq!(user.provider_of_a_child()?, "pa");
+    assert_eq!(user.finished_by_the_command()?, 1);
 
     user.plugin("remove", "dsh-yardmaster")?;
     assert_eq!(user.provider_of_a_child()?, ROOT);
@@ -130,21 +138,38 @@ fn the_package_has_every_file_that_it_exports_and_nothing_to_run_or_fetch() -> R
             assert!(package.join(&file).is_file(), "{file} is exported but not packed");
         }
     }
+    for language in ["en", "zh"] {
+        let locale: Value = serde_json::from_slice(&fs::read(package.join(format!("locale/{language}.json")))?)?;
+        let detail = Path::new(locale["meta"]["detail"].as_str().unwrap());
+        assert!(detail.extension().is_some_and(|extension| extension == "md") && package.join(detail).is_file());
+    }
     Ok(())
 }
 
 #[test]
-fn a_release_tag_installs_without_a_build_and_routes_a_child() -> Result<()> {
+fn the_tarball_can_be_published_as_it_stands() -> Result<()> {
+    let (sh, tarball) = (Shell::new()?, tarball());
+    let elsewhere = sh.create_temp_dir()?;
+    sh.change_dir(elsewhere.path());
+    let said = cmd!(sh, "npm publish {tarball} --dry-run --offline").read_stderr()?;
+    assert!(said.contains("dist/core.wasm") && !said.contains("auto-corrected"), "{said}");
+    Ok(())
+}
+
+#[test]
+fn a_release_commit_installs_without_a_build_and_routes_a_child() -> Result<()> {
     let remote = Remote::new()?;
     let head = remote.git("rev-parse main")?;
     remote.release().run()?;
     assert_eq!(remote.git("rev-parse main")?, head);
     assert_eq!(remote.git("status --porcelain")?, "");
 
+    let release = remote.git(&format!("ls-remote --tags {} v*^{{}}", remote.folder.path().display()))?;
     let user = User::new()?;
-    user.plugin("add", &format!("{}#{}", remote.url(), remote.git("tag")?))?;
+    user.plugin("add", &format!("{}#{}", remote.url(), &release[..40]))?;
     assert_eq!(user.installed_manifest()?["scripts"], Value::Null);
     assert_eq!(user.provider_of_a_child()?, "pa");
+    assert_eq!(user.finished_by_the_command()?, 1);
     Ok(())
 }
 
@@ -181,5 +206,6 @@ fn main_builds_from_source_once_its_build_is_allowed_and_routes_a_child() -> Res
     writeln!(settings, "allowBuilds:\n  '{key}': true")?;
     user.plugin("add", &remote.url())?;
     assert_eq!(user.provider_of_a_child()?, "pa");
+    assert_eq!(user.finished_by_the_command()?, 1);
     Ok(())
 }

@@ -6,8 +6,8 @@ use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 use yardmaster_core::{
-    Delegation, Dispatch, Effect, Engine, Id, Identity, Instant, ModelCall, Order, Outcome, Prompt, Row, Selection,
-    Settlement, Ticket,
+    Delegation, Dispatch, Effect, Engine, Id, Identity, Instant, ModelCall, Order, Outcome, Prompt, RequestedRoute,
+    Row, Selection, Settlement, Ticket,
 };
 
 const SLOTS: usize = 4;
@@ -38,7 +38,8 @@ impl Traffic {
             let id = Id::from(index.to_string());
             let child =
                 Identity { id: id.clone(), label: String::new(), session: "main".into(), parent: "main".into() };
-            let delegation = Delegation { child, named: false, fork: false, takes_route: true, call: None };
+            let delegation =
+                Delegation { child, requested: RequestedRoute::default(), fork: false, takes_route: true, call: None };
             let Dispatch::Start { selection: Some(selection), .. } = traffic.engine.dispatch(delegation) else {
                 panic!("the pool did not take a child")
             };
@@ -48,8 +49,14 @@ impl Traffic {
     }
 
     fn ask(&mut self, child: Id, selection: Selection) {
-        let prompt = Prompt { bytes: 40_000, images: false };
-        let call = ModelCall { child: child.clone(), selection: selection.clone(), purpose: None, prompt };
+        let prompt = Prompt { bytes: 40_000, images: 0 };
+        let call = ModelCall {
+            child: child.clone(),
+            selection: selection.clone(),
+            purpose: None,
+            prompt,
+            compacts_on_switch: false,
+        };
         self.asking.insert(self.engine.request(call).expect("the child has started"), (child, selection));
         for effect in self.engine.outbox().effects {
             match effect {
@@ -65,8 +72,8 @@ impl Traffic {
     fn answer_oldest(&mut self) {
         self.now = self.now + Duration::from_secs(2) / self.in_flight.len().try_into().expect("a small count");
         let ticket = self.in_flight.pop_front().expect("a slot is busy");
-        self.engine.at(self.now).progress(ticket);
-        self.engine.settle(ticket, Settlement { outcome: Outcome::Answered, usage: None, streamed: 400 });
+        self.engine.at(self.now).progress(ticket, "");
+        self.engine.settle(ticket, &Settlement { outcome: Outcome::Answered, usage: None, streamed: 400 });
         self.engine.tick();
         let (child, selection) = self.asking.remove(&ticket).expect("a ticket has its child");
         let selection = self.engine.plan(&child).unwrap_or(selection);

@@ -8,40 +8,57 @@
 //! Words: a *route* is a provider and a model; a *child* is a subagent; a *pool* is the routes that one
 //! child may use; a *step* is one answer that a child needs, which may take several *attempts*.
 
+mod capacity;
+mod children;
+pub mod cli;
+mod clock;
 mod config;
-mod deadline;
+mod data;
 mod engine;
 mod failure;
-mod gate;
-mod health;
-mod migration;
-mod network;
+#[doc(hidden)]
+pub mod fuzz;
+mod notices;
 mod policy;
 mod pool;
+mod prices;
+mod profile;
 mod prompt;
 mod protocol;
+mod quota;
 mod report;
+mod retention;
 mod route;
-mod speed;
-mod spend;
+mod scheduler;
+mod sharing;
 mod text;
 mod time;
 mod timers;
+mod touchpoints;
 mod typescript;
+mod usage;
 
 pub use self::{
-    config::{PathStep, Per, Problem, Row, RowProblem, Severity, Unit},
-    engine::{Command, CommandReply, Engine, HostFacts, RunReport},
-    failure::Failure,
-    migration::{PatchRow, Survey},
+    config::{PathStep, Problem, Row, RowProblem, Server, Severity, Spelling, spellings},
+    data::{DataSource, set_data_source},
+    engine::{Command, CommandReply, Engine, HostFacts},
+    failure::{Failure, mask_secrets},
     policy::{Authorization, CheckedCall, Echo, Permit, Tool},
+    prices::{Currency, Price, PriceList, PricePeriod, PriceSource, RoutePrice},
+    profile::{Survey, YamlFile},
     protocol::*,
+    quota::{
+        BalanceStatus, Charge, Claim, Counts, DayTotal, Ending, Held, InstalledProvider, LedgerQuery, LedgerState,
+        MeterQuery, RequestRow, ShownUnit, Total, WindowStatus,
+    },
     report::*,
-    route::{Id, Route, Selection},
-    spend::{DayTotal, Ending, InstalledProvider, LedgerQuery, LedgerState, RequestRow, SharedRest, Total},
+    route::{Id, RequestedRoute, Route, Selection},
+    sharing::{Cursor, Entry, Exchange, HostSlots, ProviderSlots, Reply, StoreState, StoreStatus, Update},
     text::{Language, Text},
     time::{Instant, Period},
+    touchpoints::Touchpoint,
     typescript::typescript,
+    usage::{UsageAnswer, UsageRequest},
 };
 
 /// Keeps the order of insertion, and hashes without a random seed.

@@ -1,15 +1,24 @@
 //! What the engine is told, and what it answers.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
     failure::Failure,
-    policy::CheckedCall,
-    route::{Id, Route, Selection},
-    spend::{RequestRow, SharedRest},
+    policy::{CheckedCall, Echo},
+    quota::{LedgerQuery, RequestRow},
+    report::StoredRun,
+    route::{Id, RequestedRoute, Route, Selection},
+    sharing::Exchange,
+    text::Text,
     time::Instant,
 };
+pub use crate::{prompt::Prompt, quota::Usage};
+
+/// The least time between two reports of one stream's progress.
+pub const PULSE: Duration = Duration::from_millis(500);
 
 /// A child's place in the tree of agents.
 #[derive(Clone, Debug, Deserialize, TS)]
@@ -31,8 +40,8 @@ pub struct Identity {
 pub struct Delegation {
     /// Who it will be.
     pub child: Identity,
-    /// Whether its caller named a provider, a model or an effort.
-    pub named: bool,
+    /// What the host was told of its route.
+    pub requested: RequestedRoute,
     /// Whether it inherits its parent's conversation.
     pub fork: bool,
     /// Whether its back end takes a route.
@@ -50,8 +59,6 @@ pub struct Arrival {
     pub child: Identity,
     /// What [`Effect::Remember`] stored for it.
     pub memo: Option<String>,
-    /// Whether the allowlisted tool started it, which is known even if the memo is lost.
-    pub routed: bool,
     /// Where the host has it.
     pub selection: Option<Selection>,
     /// The output cap of its last request.
@@ -68,10 +75,12 @@ pub enum Dispatch {
     Start {
         /// Where; none leaves that to its caller and the host.
         selection: Option<Selection>,
-        /// The output cap of every request.
+        /// The output cap of its first request, if its policy sets one.
         max_tokens: Option<u64>,
         /// Tools that it must not be shown.
         hidden_tools: Vec<String>,
+        /// For a policy's child, what its caller is told of where it starts.
+        echo: Option<crate::policy::Echo>,
     },
     /// It does not run.
     Refuse {
@@ -93,21 +102,15 @@ pub struct ModelFacts {
     pub efforts: Vec<Id>,
     /// Its context window in tokens.
     pub context_window: Option<u64>,
+    /// The longest answer that it gives, in tokens.
+    pub max_tokens: Option<u64>,
     /// Whether it reads images.
     pub images: Option<bool>,
 }
 
-/// The measure of a prompt. Its text never reaches the engine.
-#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
-pub struct Prompt {
-    /// UTF-8 bytes of text in its messages and tools.
-    pub bytes: u64,
-    /// Whether it holds an image.
-    pub images: bool,
-}
-
 /// A model request that a child is about to make.
 #[derive(Clone, Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct ModelCall {
     /// The child.
@@ -118,35 +121,13 @@ pub struct ModelCall {
     pub purpose: Option<String>,
     /// Its size.
     pub prompt: Prompt,
+    /// Whether the host compacts the history, or refuses, on a switch to a route that it barely fits.
+    pub compacts_on_switch: bool,
 }
 
 /// Names a request from its first wait to its last attempt. Lower tickets are served first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub struct Ticket(pub u64);
-
-/// The tokens that a provider reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Usage {
-    /// Prompt tokens that were not read from or written to a cache.
-    pub input_tokens: u64,
-    /// Tokens of the answer, reasoning included.
-    pub output_tokens: u64,
-    /// Prompt tokens read from a cache.
-    pub cache_read_tokens: u64,
-    /// Prompt tokens written to a cache.
-    pub cache_write_tokens: u64,
-}
-
-impl Usage {
-    pub(crate) fn prompt(self) -> u64 {
-        self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
-    }
-
-    pub(crate) fn total(self) -> u64 {
-        self.prompt() + self.output_tokens
-    }
-}
 
 /// How an attempt ended.
 #[derive(Clone, Debug, Deserialize, TS)]
@@ -154,6 +135,8 @@ impl Usage {
 pub enum Outcome {
     /// With a whole answer.
     Answered,
+    /// With no error, but with neither text nor a tool call.
+    Empty,
     /// By its caller's wish, sent or not. This teaches nothing.
     Cancelled,
     /// With an error. An [`Order`] follows, unless the call had a purpose.
@@ -169,7 +152,7 @@ pub struct Settlement {
     pub outcome: Outcome,
     /// What the provider reported, if it got that far.
     pub usage: Option<Usage>,
-    /// The length of what was streamed, for an estimate where there is no usage.
+    /// UTF-8 bytes of what was streamed, for an estimate where there is no usage.
     pub streamed: u64,
 }
 
@@ -184,15 +167,23 @@ impl Settlement {
 pub enum Order {
     /// Go to the provider.
     Send {
-        /// After so long without progress, tell [`Engine::silent`](crate::Engine::silent).
-        /// If there is none, no [`Order::Cut`] will follow.
-        silence_ms: Option<u64>,
+        /// Whether a cut or a hedge may follow.
+        watched: bool,
     },
-    /// Close the connection, and settle with this failure.
+    /// Send the call again beside the first. The stream that first makes progress is kept, and the others are closed.
+    Hedge {
+        /// Names the new stream, until its first progress or its end.
+        ticket: Ticket,
+    },
+    /// Stop reading, and settle with this failure.
     Cut {
         /// What to settle with.
         failure: Failure,
+        /// If there is one, the connection stays open under this ticket, until its first progress or its end.
+        scout: Option<Ticket>,
     },
+    /// Close a scout's connection. No settlement is owed.
+    Close,
     /// Repeat the step on the same route. A slot is held for it.
     Retry,
     /// Repeat the step on another route. A slot is held for it.
@@ -231,6 +222,15 @@ pub enum Aftermath {
     },
 }
 
+/// How a routed child's run ended.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct RunReport {
+    /// The policy, and the route that last answered.
+    pub selection: Echo,
+    /// Why it did not finish.
+    pub failure: Option<String>,
+}
+
 /// Something for the driver to do.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "camelCase")]
@@ -249,17 +249,44 @@ pub enum Effect {
         /// What becomes of it.
         dispatch: Dispatch,
     },
+    /// Fetch a provider's usage as [`Engine::usage_request`](crate::Engine::usage_request) says, and report the answers.
+    #[serde(rename_all = "camelCase")]
+    ReadUsage {
+        /// The provider.
+        provider: Id,
+        /// How long a delegation is to wait for it.
+        wait_ms: u64,
+    },
     /// Show the user a line.
     Log {
         /// English, and free of prompts, answers and credentials.
         line: String,
     },
+    /// Tell the user of trouble with the host, in a main agent's session.
+    Alert {
+        /// What the agent reads.
+        message: String,
+        /// What the user sees of it.
+        summary: Text,
+    },
+    /// Put a notice before an agent, for its next step.
+    Notify {
+        /// The agent.
+        agent: Id,
+        /// What it is told.
+        message: String,
+        /// The same in a few words.
+        summary: String,
+    },
     /// Add a row to the ledger.
     Record {
         /// The row.
         row: Box<RequestRow>,
-        /// Whether other processes need it at once, for a budget.
-        urgent: bool,
+    },
+    /// Store a child's run, in place of what was stored of it.
+    Run {
+        /// The run.
+        run: StoredRun,
     },
     /// Store what a child is, for when it is woken.
     Remember {
@@ -268,18 +295,16 @@ pub enum Effect {
         /// What to hand back in its [`Arrival`].
         memo: String,
     },
-    /// Tell other processes that a plan is spent.
-    Share {
-        /// The rest.
-        rest: SharedRest,
+    /// Make an exchange with the store, and give its reply to [`Engine::exchanged`](crate::Engine::exchanged).
+    Exchange {
+        /// The exchange.
+        exchange: Box<Exchange>,
     },
-    /// Tell other processes that a route is back.
-    Unshare {
-        /// The route.
-        route: Route,
+    /// Read the ledger, and give the answer to [`Engine::absorb_ledger`](crate::Engine::absorb_ledger).
+    ReadLedger {
+        /// What to read.
+        query: LedgerQuery,
     },
-    /// Read the ledger again, since the engine now needs more of it.
-    Reread,
 }
 
 /// All that has come of the events so far.

@@ -6,6 +6,8 @@ use jiff::{Timestamp, civil::Date, civil::DateTime, tz::Offset};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub(crate) const DAY: Duration = Duration::from_hours(24);
+
 /// Milliseconds since the Unix epoch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub struct Instant(u64);
@@ -27,6 +29,11 @@ impl Instant {
     /// The instant at which clocks at `offset` show `time`.
     pub(crate) fn at(time: DateTime, offset: Offset) -> Option<Self> {
         offset.to_timestamp(time).ok()?.as_millisecond().try_into().ok().map(Self::from_millis)
+    }
+
+    /// The instant `span` before this one, or the epoch.
+    pub(crate) fn before(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(millis(span)))
     }
 
     fn timestamp(self) -> Timestamp {
@@ -79,6 +86,23 @@ pub enum Period {
 }
 
 impl Period {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Week => "week",
+            Self::Month => "month",
+        }
+    }
+
+    /// Its length on most clocks and, for a month, in most plans.
+    pub(crate) fn usual_length(self) -> Duration {
+        match self {
+            Self::Day => DAY,
+            Self::Week => 7 * DAY,
+            Self::Month => 30 * DAY,
+        }
+    }
+
     /// The first day of the period that holds `day`.
     pub(crate) fn first_day(self, day: Date) -> Date {
         match self {
@@ -103,30 +127,57 @@ fn days(count: i8) -> jiff::SignedDuration {
     jiff::SignedDuration::from_hours(24 * i64::from(count))
 }
 
-/// The user's local time, known by its present distance from UTC.
-#[derive(Clone, Copy, Debug)]
+/// The user's clock. The engine's time never runs back, so it is ahead of a clock that has been set back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Calendar {
+    /// The present distance of local time from UTC.
     pub(crate) offset: Offset,
+    /// How far the clock is behind the engine's time.
+    pub(crate) behind: Duration,
 }
 
 impl Calendar {
     pub(crate) fn new(minutes_east: i32) -> Self {
-        Self { offset: Offset::from_seconds(minutes_east.saturating_mul(60)).unwrap_or(Offset::UTC) }
+        let offset = Offset::from_seconds(minutes_east.saturating_mul(60)).unwrap_or(Offset::UTC);
+        Self { offset, behind: Duration::ZERO }
+    }
+
+    /// What the clock shows at an instant of the engine's. Times that are stored or shared are the clock's.
+    pub(crate) fn clock(self, at: Instant) -> Instant {
+        at.before(self.behind)
+    }
+
+    /// The engine's instant at which the clock shows `time`.
+    pub(crate) fn instant(self, time: Instant) -> Instant {
+        time + self.behind
     }
 
     pub(crate) fn day(self, at: Instant) -> Date {
-        self.offset.to_datetime(at.timestamp()).date()
+        self.local(at).date()
+    }
+
+    /// When the period that holds `now` began.
+    pub(crate) fn start(self, period: Period, now: Instant) -> Instant {
+        self.midnight(period.first_day(self.day(now))).unwrap_or_default()
     }
 
     /// When the period that holds `now` ends.
     pub(crate) fn renewal(self, period: Period, now: Instant) -> Instant {
-        Instant::at(period.next_first_day(self.day(now)).into(), self.offset).unwrap_or(Instant::NEVER)
+        self.midnight(period.next_first_day(self.day(now))).unwrap_or(Instant::NEVER)
     }
 
     /// Such as `2027-01-02 08:00:00 +08`.
     pub(crate) fn show(self, at: Instant) -> String {
-        let time = self.offset.to_datetime(at.timestamp());
+        let time = self.local(at);
         format!("{} {:.0} {}", time.date(), time.time(), self.offset)
+    }
+
+    fn local(self, at: Instant) -> DateTime {
+        self.offset.to_datetime(self.clock(at).timestamp())
+    }
+
+    fn midnight(self, day: Date) -> Option<Instant> {
+        Instant::at(day.into(), self.offset).map(|time| self.instant(time))
     }
 }
 

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::{
-    Aftermath, Arrival, Authorization, Command, CommandReply, Delegation, HostFacts, InstalledProvider, Language,
-    LedgerQuery, LedgerState, ModelCall, ModelFacts, Outbox, RunReport, Settlement, Status, Survey, Tool, UsageReport,
+    Aftermath, Arrival, Authorization, Command, CommandReply, Delegation, Failure, HostFacts, InstalledProvider,
+    Language, LedgerQuery, LedgerState, ModelCall, ModelFacts, Outbox, PriceList, RunReport, Settlement, Spelling,
+    Status, Survey, Tool, UsageReport, retention::Retention,
 };
 
-/// One module that exports every boundary type.
+/// One module that exports every boundary type, and the configuration's defaults.
 pub fn typescript() -> String {
     type Inputs = (
         Arrival,
@@ -26,8 +27,18 @@ pub fn typescript() -> String {
     type Outputs =
         (Aftermath, Authorization, Command, CommandReply, LedgerQuery, Outbox, RunReport, Status, Tool, UsageReport);
     let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
-    declarations.visit::<(Inputs, Outputs)>();
-    declarations.by_name.into_values().collect()
+    declarations.visit::<(Inputs, Outputs, Spelling, PriceList, crate::Episode, crate::Alert, crate::Touchpoint)>();
+    declarations.visit::<(crate::cli::Checked, crate::cli::Loaded, crate::cli::Request)>();
+    declarations.visit::<(crate::UsageAnswer, crate::UsageRequest, crate::Reply, Retention)>();
+    let form = [
+        ("DEFAULTS", crate::config::defaults()),
+        ("STRATEGIES", crate::config::strategies()),
+        ("RETENTION", serde_json::json!(Retention::default())),
+    ]
+    .map(|(name, value)| format!("export const {name} = {value:#} as const;\n"));
+    let failures = [("ABORTED", Failure::aborted()), ("REROUTED", Failure::rerouted())]
+        .map(|(name, failure)| format!("export const {name}: Failure = {};\n", serde_json::json!(failure)));
+    declarations.by_name.into_values().chain(form).chain(failures).collect()
 }
 
 struct Declarations {

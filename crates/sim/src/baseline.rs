@@ -43,14 +43,14 @@ impl Router for Baseline {
                 child.failures = 0;
                 Duration::ZERO
             }
-            Event::Failed(_) => {
+            Event::Failed(..) => {
                 child.provider = (child.provider + 1) % self.providers;
                 child.failures += 1;
                 let rounds = child.failures / self.providers;
                 let backs_off = child.failures.is_multiple_of(self.providers) && rounds <= HOST_RETRIES;
                 if backs_off { FIRST_BACKOFF * (1 << (rounds - 1)) } else { Duration::ZERO }
             }
-            Event::Progressed | Event::Answered(_) | Event::Ended => return,
+            Event::Progressed(..) | Event::Answered(_) | Event::Ended => return,
         };
         self.due.insert((now + pause, index));
     }

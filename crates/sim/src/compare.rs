@@ -24,6 +24,8 @@ pub struct Comparison {
     pub lost: f64,
     /// The share of its requests that the core abandoned.
     pub abandoned: f64,
+    /// The share of its requests that were hedges.
+    pub hedged: f64,
     /// How often the core had a child leave its prompt cache in a run.
     pub moves: f64,
     /// How often the baseline did.
@@ -47,6 +49,7 @@ impl Comparison {
             baseline_lost: each(&theirs, |run| run.lost),
             lost: each(&ours, |run| run.lost),
             abandoned: each(&ours, |run| run.abandoned) / each(&ours, |run| run.requests),
+            hedged: each(&ours, |run| run.hedges) / each(&ours, |run| run.requests),
             moves: each(&ours, |run| run.moves),
             baseline_moves: each(&theirs, |run| run.moves),
         }

@@ -107,10 +107,16 @@ impl Kind {
     pub fn ailment(&self) -> Option<Ailment> {
         let (_, trouble) = self.providers.iter().find_map(|provider| provider.troubles.first())?;
         Some(match trouble {
-            Trouble::Down | Trouble::Throttling | Trouble::PlanSpent | Trouble::Cuts(_) => Ailment::Failing,
-            Trouble::Cap(_) | Trouble::PerMinute(_) | Trouble::Slow(_) | Trouble::Tail(..) | Trouble::Hangs(_) => {
-                Ailment::Lagging
+            Trouble::Down | Trouble::Throttling | Trouble::PlanSpent | Trouble::Says(..) | Trouble::Cuts(_) => {
+                Ailment::Failing
             }
+            Trouble::Cap(_)
+            | Trouble::PerMinute(..)
+            | Trouble::Slow(_)
+            | Trouble::Tail(..)
+            | Trouble::Hangs(_)
+            | Trouble::Freezes(_)
+            | Trouble::Loops(_) => Ailment::Lagging,
         })
     }
 
@@ -147,7 +153,7 @@ impl Kind {
 
 /// Every kind, the healthy first.
 pub fn kinds() -> Vec<Kind> {
-    use Trouble::{Cap, Cuts, Down, Hangs, PerMinute, PlanSpent, Slow, Tail, Throttling};
+    use Trouble::{Cap, Cuts, Down, Freezes, Hangs, Loops, PerMinute, PlanSpent, Says, Slow, Tail, Throttling};
     let short = |name| Scale::Short.healthy(name);
     let long = |name| Scale::Long.healthy(name);
     let uneven = |_, it: &mut Provider| (it.first_token, it.noise) = (1.0, Spread::LogNormal(0.6));
@@ -161,6 +167,7 @@ pub fn kinds() -> Vec<Kind> {
         long("unlike models").tuned(|index, it| {
             (it.first_token, it.written_per_second) = [(1.5, 40.0), (2.5, 60.0), (8.0, 120.0)][index];
         }),
+        long("one thinks 20 times as long").tuned(|index, it| it.first_token *= if index == 0 { 20.0 } else { 1.0 }),
         short("one is down").one(ALWAYS, Down),
         short("one cuts half its streams").one(ALWAYS, Cuts(0.5)),
         short("caps of 2, 4 and 10").each(ALWAYS, [2, 4, 10].map(Cap)),
@@ -168,6 +175,9 @@ pub fn kinds() -> Vec<Kind> {
         short("1 in 20 waits 20 s").each(ALWAYS, [Tail(0.05, 20.0); 3]),
         short("one hangs").one(ALWAYS, Hangs(1.0)),
         short("all refuse for about 20 s").each(0.0..20.0, [Throttling; 3]),
+        short("one refuses in unknown words").one(ALWAYS, Says("INVALID_REQUEST", "400 Nothing here covers that call")),
+        short("a throttle that reads like a spent plan").each(1.0..2.5, [Says("QUOTA", "429 Quota exceeded"); 3]),
+        short("one starts to hang").one(1.5..f64::INFINITY, Hangs(1.0)),
         long("one is down for about 5 min").one(60.0..360.0, Down),
         long("one plan runs out").one(120.0..f64::INFINITY, PlanSpent),
         long("one cuts a third of its streams").one(ALWAYS, Cuts(0.33)),
@@ -176,11 +186,17 @@ pub fn kinds() -> Vec<Kind> {
             .each(0.0..200.0, [8, 4, 2].map(Cap))
             .each(200.0..500.0, [1, 2, 3].map(Cap))
             .each(500.0..f64::INFINITY, [3, 10, 6].map(Cap)),
-        long("10, 20 and 30 requests a minute").each(ALWAYS, [10, 20, 30].map(PerMinute)),
+        long("10, 20 and 30 requests a minute")
+            .each(ALWAYS, [10, 20, 30].map(|most| PerMinute(most, "429 Too many requests"))),
+        long("the same, and they say so")
+            .each(ALWAYS, [10, 20, 30].map(|most| PerMinute(most, "429 Too many requests per minute"))),
         long("one turns 6 times slower").one(60.0..f64::INFINITY, Slow(6.0)),
         long("1 in 20 waits 2 min").each(ALWAYS, [Tail(0.05, 120.0); 3]),
         long("1 in 20 hangs").each(ALWAYS, [Hangs(0.05); 3]),
         long("one starts to hang").one(60.0..f64::INFINITY, Hangs(1.0)),
+        long("1 in 50 freezes half-way").each(ALWAYS, [Freezes(0.02); 3]),
+        long("one loops on a third of its steps").one(ALWAYS, Loops(0.33)),
+        long("a login expires").one(120.0..f64::INFINITY, Says("AUTH", "401 This token is no longer valid")),
         long("all refuse for about 45 s").each(200.0..245.0, [Throttling; 3]),
     ]
 }

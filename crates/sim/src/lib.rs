@@ -9,6 +9,7 @@ mod compare;
 mod kinds;
 mod provider;
 mod router;
+pub mod week;
 mod work;
 mod world;
 mod yardmaster;

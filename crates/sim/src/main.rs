@@ -40,7 +40,7 @@ fn main() {
         .map(compare)
         .collect();
 
-    let header = ["traffic", "untroubled", "baseline", &strategy, "sooner", "children lost", "moves", "abandoned"];
+    let header = ["traffic", "untroubled", "baseline", &strategy, "sooner", "children lost", "moves", "cut", "hedged"];
     let rows = results.iter().map(|(it, kind)| {
         [
             format!("{:?}, {}", kind.scale, kind.name),
@@ -51,6 +51,7 @@ fn main() {
             format!("{:.1} → {:.1}", it.baseline_lost, it.lost),
             format!("{:.0} → {:.0}", it.baseline_moves, it.moves),
             format!("{:.2}%", 100.0 * it.abandoned),
+            format!("{:.2}%", 100.0 * it.hedged),
         ]
     });
     print_table(header, rows);
@@ -68,5 +69,5 @@ fn main() {
 }
 
 fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
-    println!("\n{}", Table::new().load_preset(ASCII_MARKDOWN).set_header(header).add_rows(rows));
+    println!("\n{}", Table::new().load_style(ASCII_MARKDOWN).set_header(header).add_rows(rows));
 }

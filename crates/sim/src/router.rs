@@ -2,7 +2,16 @@
 
 use std::time::Duration;
 
-use yardmaster_core::{Failure, Usage};
+use yardmaster_core::{Failure, Ticket, Usage};
+
+/// One of a child's connections.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stream {
+    /// The one that its step waits for.
+    Own,
+    /// A hedge or a scout.
+    Spare(Ticket),
+}
 
 /// News of one child.
 #[derive(Debug)]
@@ -10,9 +19,10 @@ pub(crate) enum Event {
     Started,
     /// It needs an answer to a prompt of so many tokens.
     Asks(u32),
-    Progressed,
+    /// One of its streams has made progress, and its output ends so.
+    Progressed(Stream, &'static str),
     Answered(Usage),
-    Failed(Failure),
+    Failed(Stream, Failure),
     /// It has finished, or has been lost.
     Ended,
 }
@@ -22,8 +32,11 @@ pub(crate) enum Event {
 pub(crate) enum Action {
     /// To the provider at this position.
     Send(usize),
-    /// Hang up, and report this failure.
-    Cut(Failure),
+    /// Send it again beside the first, as this stream.
+    Hedge(Stream),
+    /// Give up on its own stream, and hang up or leave that open as this one.
+    Cut(Option<Stream>),
+    Close(Stream),
     /// The child fails.
     GiveUp,
 }

@@ -2,12 +2,14 @@
 // is answered on standard output with `probe: <id> {"value": …}` or `probe: <id> {"error": …}`.
 
 import { createHook } from 'node:async_hooks'
-import { existsSync, readdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs'
+import { readdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs'
 import { Session } from 'node:inspector/promises'
 import { createInterface } from 'node:readline'
 import { json } from 'node:stream/consumers'
+import { setImmediate } from 'node:timers/promises'
 import { getCallSites } from 'node:util'
 import { getHeapSnapshot } from 'node:v8'
+import { Worker } from 'node:worker_threads'
 import { createUserMessage } from '@deepseek-ai/dsh-llm'
 
 /** The kinds of node in a heap snapshot that are a program's data, unlike code, which the runtime makes as it likes. */
@@ -28,6 +30,28 @@ export function apply(ctx) {
   })
   // The probe must not be what keeps a host alive.
   process.stdin.unref()
+}
+
+/** Nothing if another thread has just closed it. */
+function pathOfDescriptor(descriptor) {
+  try {
+    return [readlinkSync(`/proc/self/fd/${descriptor}`)]
+  } catch {
+    return []
+  }
+}
+
+function startStore(script, path, env) {
+  const { port1, port2: port } = new MessageChannel()
+  const workerData = { path, retention: {}, port, closed: new Int32Array(new SharedArrayBuffer(4)) }
+  new Worker(script, { workerData, transferList: [port], env, execArgv: ['--no-warnings'] }).unref()
+  const calls = []
+  let news = 0
+  port1.on('message', ({ id, result, event }) => (event === 'changed' ? news++ : calls[id]?.(result ?? null))).unref()
+  return (name, argument) =>
+    name === 'news'
+      ? news
+      : new Promise((resolve) => port1.postMessage({ id: calls.push(resolve) - 1, name, argument }))
 }
 
 function isOutsideNodeAndProbe({ scriptName }) {
@@ -93,10 +117,14 @@ function operationsOn(ctx) {
 
   const timers = new Map()
   let database
+  const stores = new Map()
 
   return {
     /** The main agent's session id. */
     session: () => main().id,
+
+    /** Whether a step's route is fixed before it begins, as it is from 0.2.2. */
+    fixesSteps: () => main().model !== undefined,
 
     /** The ids of the children that are alive. */
     children: () =>
@@ -178,8 +206,7 @@ function operationsOn(ctx) {
       atExit: process.listenerCount('exit'),
       timers: [...timers].filter(([timer]) => !timer._destroyed).map(([, origin]) => origin),
       files: readdirSync('/proc/self/fd')
-        .map((descriptor) => `/proc/self/fd/${descriptor}`)
-        .flatMap((link) => (existsSync(link) ? [readlinkSync(link)] : []))
+        .flatMap(pathOfDescriptor)
         .filter((path) => path.includes('/yardmaster/')),
     }),
 
@@ -202,6 +229,12 @@ function operationsOn(ctx) {
       }
     },
 
+    /** Sets the clock ahead by so many milliseconds, or back. */
+    skewClock(ms) {
+      const { now } = Date
+      Date.now = () => now() + ms
+    },
+
     /** Runs one statement on a SQLite file. The connection stays open only while it has a transaction. */
     sql({ path, statement }) {
       database ??= new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path, { timeout: 60_000 })
@@ -212,17 +245,37 @@ function operationsOn(ctx) {
       }
     },
 
+    /** Calls a thread of the packed store, which starts at its first call. `news` counts the changes it was told of. */
+    store({ thread, script, path, env, name, argument }) {
+      if (!stores.has(thread)) stores.set(thread, startStore(script, path, env))
+      return stores.get(thread)(name, argument)
+    },
+
     /** Starts a child as another plugin would, and waits for its result. */
     async delegate({ prompt, label, backend = 'spawn', agentOptions }) {
       const parent = main()
       const request = { parent, prompt: [{ type: 'text', text: prompt }], ...(agentOptions && { agentOptions }) }
       const spec = { provider: backend, label, delivery: 'caller', signal: never }
-      const run = await ctx.subagents.startActivation({ ...spec, ...(parent.model ? request : { request }) })
+      const run = await ctx.subagents.startActivation({ ...spec, ...(ctx.subagents.namesOf ? request : { request }) })
       try {
         return { id: run.childId, ...(await run.result) }
       } finally {
         await run.dispose()
       }
+    },
+
+    /** Imports and starts the given modules, each with its configuration. Gives the milliseconds of the two stages. */
+    async load(rows) {
+      const timed = async (stage) => {
+        const [began, cpu] = [performance.now(), process.threadCpuUsage()]
+        await stage()
+        await setImmediate()
+        const { user, system } = process.threadCpuUsage(cpu)
+        return { elapsed: performance.now() - began, mainThread: (user + system) / 1000 }
+      }
+      const modules = () => Promise.all(rows.map(([name]) => import(name)))
+      const start = async () => Promise.all((await modules()).map((module, nth) => ctx.plugin(module, rows[nth][1])))
+      return [await timed(modules), await timed(start)]
     },
 
     /** Bytes of the heap that only the plugin keeps alive. */

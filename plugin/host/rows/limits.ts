@@ -1,16 +1,14 @@
 // Row `yardmaster`: limits and spend.
 
-import type { Context } from '@deepseek-ai/cordis'
-import { Desk } from '../desk.ts'
-import type { Volatile } from '../host.ts'
-import { serveWeb } from '../web.ts'
+import { defineRow } from '../../dsh/index.ts'
 import { enable } from './row.ts'
 
-export { Config, inject } from './row.ts'
+export { Config, inject } from '../../dsh/index.ts'
 
 export const name = 'yardmaster'
 
-export async function apply(ctx: Context, config: Volatile<unknown>): Promise<void> {
+export const apply = defineRow(async (row) => {
+  const { routes } = await enable(row, name)
   // The host loads the browser's bundle only for this row, which bears the package's name.
-  serveWeb(ctx, new Desk(await enable(ctx, name, config)))
-}
+  row.serve(routes)
+})

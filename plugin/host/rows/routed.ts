@@ -1,13 +1,10 @@
 // Row `routed-subagent`: the allowlisted tool.
 
-import type { Context } from '@deepseek-ai/cordis'
-import type { Volatile } from '../host.ts'
+import { defineRow } from '../../dsh/index.ts'
 import { enable } from './row.ts'
 
-export { Config, inject } from './row.ts'
+export { Config, inject } from '../../dsh/index.ts'
 
 export const name = 'routed-subagent'
 
-export async function apply(ctx: Context, config: Volatile<unknown>): Promise<void> {
-  await enable(ctx, name, config)
-}
+export const apply = defineRow((row) => enable(row, name))

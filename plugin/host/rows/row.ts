@@ -1,33 +1,25 @@
-// What the three rows have in common: each hands its configuration, unread, to the shared engine.
+// What the three rows have in common: each hands its configuration to the plugin that they share.
 
 import { isDeepStrictEqual } from 'node:util'
-import type { Context } from '@deepseek-ai/cordis'
-import z from '@deepseek-ai/schemastery'
+import type { HostRow } from '../../dsh/index.ts'
 import type { Row } from '../../generated/types.ts'
-import type { Volatile } from '../host.ts'
+import { type Plugin, pluginOf } from '../plugin.ts'
 import { pendingImport } from '../profile.ts'
-import { Yard } from '../yard.ts'
 
-export { REQUIRED_SERVICES as inject } from '../host.ts'
-
-/** One live value with no schema. A schema error would disable the row, and an unknown key would restart it. */
-export const Config: z = z.any().default({}).volatile()
-
-export async function enable(ctx: Context, row: Row, config: Volatile<unknown>): Promise<Yard> {
-  const pending = await pendingImport(ctx, row)
-  const imported = pending && { ...(config.get() as object), ...pending }
-  const yard = Yard.of(ctx)
-  yard.configure(row, imported ?? config.get())
-  ctx.effect(() => () => yard.disable(row))
-  ctx.on('loader/volatile-update', () => yard.configure(row, config.get()))
-  ctx.on('internal/config', function (this: unknown, written: unknown, next: () => unknown) {
-    const candidate = next()
-    // Only a save can be refused. What is already in a file goes through, so that the page can show and mend it.
-    const isSave =
-      this === ctx.fiber && written !== ctx.fiber.entry?.options.config && !isDeepStrictEqual(written, imported)
-    const refusal = isSave && yard.judge(row, candidate, (core, json, taken) => core.refusal(row, json, taken))
-    if (refusal) throw new Error(refusal)
-    return candidate
-  })
-  return yard
+export async function enable(row: HostRow, name: Row): Promise<Plugin> {
+  const pending = await pendingImport(row.profile, name)
+  const imported = pending && { ...(row.config() as object), ...pending }
+  const plugin = pluginOf(row)
+  const { configuration, findings } = plugin
+  configuration.set(name, imported ?? row.config())
+  row.listen(
+    {
+      changed: () => configuration.set(name, row.config()),
+      // The host's import is not refused, so that the page can show and mend it.
+      refusal: (config) => (isDeepStrictEqual(config, imported) ? null : configuration.refusal(name, config)),
+      unloaded: () => configuration.disable(name),
+    },
+    findings,
+  )
+  return plugin
 }

@@ -1,62 +1,58 @@
-// Registers the allowlisted tool with each agent that may use it, since each has a menu of its own.
+// Gives the allowlisted tool to each agent that may use it, since each has a menu of its own.
 
 import { isDeepStrictEqual } from 'node:util'
-import type { Row, Tool } from '../../generated/types.ts'
-import { depthOf } from '../children.ts'
-import { type Agent, isChild, messageOf, service, type Tools } from '../host.ts'
-import type { Yard } from '../yard.ts'
-import { defineTool } from './definition.ts'
+import { messageOf } from '../../common/errors.ts'
+import type { Lifetime } from '../../common/lifetime.ts'
+import type { Agent, Agents, Tools } from '../../dsh/index.ts'
+import type { Tool } from '../../generated/types.ts'
+import type { Children } from '../children.ts'
+import type { Driver } from '../driver.ts'
+import type { RoutedCalls } from './call.ts'
+import { RESULT_SCHEMA, render } from './result.ts'
+
+interface Parts {
+  driver: Driver
+  agents: Agents
+  tools: Tools
+  children: Pick<Children, 'of'>
+  routedCalls: RoutedCalls
+  lifetime: Lifetime
+}
 
 export class Offers {
-  readonly #yard: Yard
-  readonly #tools: Tools
-  /** These registrations would outlive the plugin, so their disposers are kept. */
-  readonly #offers = new Map<Agent, { tool: Tool; withdraw: () => void }>()
+  readonly #parts: Parts
+  readonly #offered = new WeakMap<Agent, Tool>()
 
-  constructor(yard: Yard) {
-    this.#yard = yard
-    this.#tools = service(yard.root, 'tools')
-    yard.on('agent/disposed', ({ agent }) => this.#offers.delete(agent))
-    yard.defer(() => {
-      for (const { withdraw } of this.#offers.values()) withdraw()
-    })
-  }
-
-  /** The names of other plugins' tools, for the row that names one. */
-  takenNames(row: Row): string[] {
-    if (row !== 'routed-subagent') return []
-    const scopes = [undefined, ...this.#yard.agents.list().filter((agent) => !isChild(agent))]
-    return scopes.flatMap((agent) => {
-      const own = agent && this.#offers.get(agent)?.tool.name
-      return this.#tools.schemas(agent).flatMap(({ name }) => (name === own ? [] : [name]))
-    })
+  constructor(parts: Parts) {
+    this.#parts = parts
+    parts.agents.onCreated((agent) => this.#offerTo(agent))
   }
 
   refresh(): void {
-    this.#yard.driver.tell((core) => core.toolRejected(undefined))
-    for (const agent of this.#yard.agents.list()) this.offerTo(agent)
+    this.#parts.driver.tell((core) => core.toolRejected(undefined))
+    for (const agent of this.#parts.agents.list()) void this.#offerTo(agent)
   }
 
   /** Gives an agent the tool as it should now be. If the host will not have that, the old one stays. */
-  offerTo(agent: Agent): void {
-    const { driver, children, closed } = this.#yard
-    if (closed) return
-    children.of(agent)
-    const [tool, old] = [driver.tell((core) => core.tool(agent.id, depthOf(agent))), this.#offers.get(agent)]
-    if (tool ? isDeepStrictEqual(tool, old?.tool) : !old) return
-    old?.withdraw()
-    this.#offers.delete(agent)
+  async #offerTo(agent: Agent): Promise<void> {
+    const { driver, tools, children, lifetime } = this.#parts
+    await children.of(agent)
+    if (lifetime.ended) return
+    const [tool, old] = [driver.tell((core) => core.tool(agent.id, agent.depth)), this.#offered.get(agent)]
+    if (tool ? isDeepStrictEqual(tool, old) : !old) return
+    tools.withdraw(agent)
+    this.#offered.delete(agent)
     try {
-      if (tool) this.#register(agent, tool)
+      if (tool) this.#give(agent, tool)
     } catch (error) {
       driver.tell((core) => core.toolRejected(messageOf(error)))
-      if (old) this.#register(agent, old.tool)
+      if (old) this.#give(agent, old)
     }
   }
 
-  #register(agent: Agent, tool: Tool): void {
-    // The host would let an agent's own tool hide another of that name.
-    if (this.#tools.get(tool.name, agent)) throw new Error(`it collides with another tool named ${tool.name}`)
-    this.#offers.set(agent, { tool, withdraw: agent.ctx.tools.register(defineTool(this.#yard, tool)) })
+  #give(agent: Agent, tool: Tool): void {
+    const { tools, routedCalls } = this.#parts
+    tools.give(agent, { ...tool, resultSchema: RESULT_SCHEMA, render, execute: (call) => routedCalls.execute(call) })
+    this.#offered.set(agent, tool)
   }
 }

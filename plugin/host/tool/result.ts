@@ -9,6 +9,20 @@ export interface Result {
   output?: string
 }
 
+const text = { type: 'string' }
+const ECHO: Record<keyof Echo, object> = { id: text, provider: text, model: text, reasoningEffort: text }
+
+export const RESULT_SCHEMA = {
+  type: 'object',
+  required: ['selection'],
+  properties: {
+    selection: { type: 'object', required: Object.keys(ECHO), properties: ECHO },
+    subagentId: text,
+    jobId: text,
+    output: text,
+  },
+}
+
 export function render({ selection, subagentId, jobId, output }: Result): string {
   return [
     jobId && `Started job ${jobId}. Read it with job_output, or stop it with job_kill.`,

@@ -2,16 +2,18 @@
 
 import { memo, type ReactElement, useState } from 'react'
 import type { ChildState, ChildStatus, Move, Span } from '../../generated/types.ts'
+import { useFormat } from '../ui/format.ts'
 import { Icon, type IconName } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
-import { useFormat } from './format.ts'
 import { routeName, useRouteLook } from './RouteTag.tsx'
+import { Story } from './Story.tsx'
 
 const LOOKS: Record<ChildState, { icon: IconName; tone: string }> = {
   running: { icon: 'play', tone: 'busy' },
   finished: { icon: 'ok', tone: 'ok' },
   failed: { icon: 'error', tone: 'error' },
   cancelled: { icon: 'stop', tone: 'idle' },
+  neverStarted: { icon: 'stop', tone: 'warning' },
 }
 
 interface Props {
@@ -35,12 +37,6 @@ function Line({ child, origin }: Props): ReactElement {
     labelled(words.moved(routeName(from), routeName(to)), reason[language])
   const state = words.childStates[child.state]
   const outcome = child.cause ? labelled(state, child.cause[language]) : state
-  const story = (): { at: number; text: string }[] =>
-    [
-      ...child.moves.map((move) => ({ at: move.at, text: tellMove(move) })),
-      ...child.spans.map((span) => ({ at: span.start, text: tellSpan(span) })),
-      ...(child.end === null ? [] : [{ at: child.end, text: outcome }]),
-    ].sort((a, b) => a.at - b.at)
 
   return (
     <details className="ym-child" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -52,7 +48,8 @@ function Line({ child, origin }: Props): ReactElement {
         </span>
         <span className="ym-track">
           {child.spans.map((span) => {
-            const route = span.activity === 'running' && span.route ? look(span.route) : undefined
+            const route =
+              (span.activity === 'running' || span.activity === 'mixed') && span.route ? look(span.route) : undefined
             const place = {
               '--ym-from': span.start - origin,
               '--ym-to': span.end === null ? undefined : span.end - origin,
@@ -79,16 +76,7 @@ function Line({ child, origin }: Props): ReactElement {
         </span>
         <span className="ym-hint">{child.end !== null && duration(child.end - child.start)}</span>
       </summary>
-      {open && (
-        <ol className="ym-story">
-          {story().map(({ at, text }) => (
-            <li key={`${at} ${text}`}>
-              <span className="ym-hint">{duration(at - origin)}</span>
-              {text}
-            </li>
-          ))}
-        </ol>
-      )}
+      {open && <Story child={child} origin={origin} />}
     </details>
   )
 }

@@ -2,12 +2,13 @@
 
 import { type ReactElement, useState } from 'react'
 import type { RouteState, RouteStatus, Status } from '../../generated/types.ts'
-import { messageOf, resetRoute } from '../api.ts'
+import { resetRoute } from '../api.ts'
+import { Failure } from '../failure.ts'
+import { useFormat } from '../ui/format.ts'
 import { Icon, type IconName } from '../ui/Icon.tsx'
 import { Notice } from '../ui/Notice.tsx'
 import { useWords } from '../words/index.ts'
-import { useFormat } from './format.ts'
-import { Table } from './Table.tsx'
+import { RouteTable } from './RouteTable.tsx'
 
 const LOOKS: Record<RouteState, { icon: IconName; tone: string }> = {
   ready: { icon: 'ok', tone: 'ok' },
@@ -26,19 +27,19 @@ function interest({ state, reason, queued, answered }: RouteStatus): number {
 }
 
 export function Routes({ status }: { status: Status }): ReactElement {
-  const { panel: words, settings } = useWords()
+  const { panel: words, failure: tell } = useWords()
   const format = useFormat()
-  const [failure, setFailure] = useState<string>()
+  const [failure, setFailure] = useState<Failure>()
   if (status.routes.length === 0) return <p className="ym-empty">{words.noRoutes}</p>
 
   function putBack({ route }: RouteStatus): void {
     setFailure(undefined)
-    resetRoute(route).catch((error) => setFailure(messageOf(error)))
+    resetRoute(route).catch((error) => setFailure(Failure.of(error)))
   }
 
   return (
     <div className="ym-routes">
-      <Table
+      <RouteTable
         lines={status.routes}
         rank={interest}
         columns={{
@@ -48,18 +49,19 @@ export function Routes({ status }: { status: Status }): ReactElement {
           [words.firstToken]: ({ firstTokenMs }) => (firstTokenMs === null ? '–' : format.duration(firstTokenMs)),
         }}
       />
-      {failure && <Notice tone="error">{settings.failed(failure)}</Notice>}
+      {failure && <Notice tone="error">{tell(failure)}</Notice>}
     </div>
   )
 }
 
-function Load({ line: { inFlight, limit, limitLearned } }: { line: RouteStatus }): ReactElement {
+function Load({ line: { inFlight, keptForMain, limit, limitLearned } }: { line: RouteStatus }): ReactElement {
   const words = useWords().panel
   return (
-    <span>
+    <div>
       {inFlight}
       {limit !== null && <span className="ym-hint"> / {limitLearned ? words.learned(limit) : limit}</span>}
-    </span>
+      {keptForMain > 0 && <p className="ym-hint">{words.kept(String(keptForMain))}</p>}
+    </div>
   )
 }
 

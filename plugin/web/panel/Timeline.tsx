@@ -5,61 +5,56 @@
 
 import { type ReactElement, useMemo, useState } from 'react'
 import type { ChildState, ChildStatus, Status } from '../../generated/types.ts'
+import { useHostTime } from '../live.ts'
+import { useFormat } from '../ui/format.ts'
 import { IconButton } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
 import { ChildLine } from './ChildLine.tsx'
-import { useFormat } from './format.ts'
-import { useHostTime } from './live.ts'
 import { timeTicks } from './scale.ts'
 import { Tips } from './Tips.tsx'
 
-/** After so long with no child, the next gets a fresh axis: hours between two fan-outs would squash both to slivers. */
-const LULL_MS = 30_000
+const STATES: ChildState[] = ['running', 'finished', 'failed', 'neverStarted', 'cancelled']
 
-const STATES: ChildState[] = ['running', 'finished', 'failed', 'cancelled']
-
-interface Burst {
+/** Each has an axis of its own: hours between two would squash both to slivers. */
+interface FanOut {
   start: number
   /** Infinite while a child runs. */
   end: number
   children: ChildStatus[]
 }
 
-function bursts(children: ChildStatus[]): Burst[] {
-  const found: Burst[] = []
-  for (const child of children.toSorted((a, b) => a.start - b.start)) {
-    const last = found.at(-1)
-    const end = child.end ?? Number.POSITIVE_INFINITY
-    if (last && child.start <= last.end + LULL_MS) {
-      last.children.push(child)
-      last.end = Math.max(last.end, end)
-    } else found.push({ start: child.start, end, children: [child] })
-  }
-  return found
-}
+const fanOuts = (children: ChildStatus[]): FanOut[] =>
+  [...Map.groupBy(children, ({ fanOut }) => fanOut)].map(([start, children]) => ({
+    start,
+    end: Math.max(...children.map(({ end }) => end ?? Number.POSITIVE_INFINITY)),
+    children,
+  }))
 
 export function Timeline({ status }: { status: Status }): ReactElement {
   const words = useWords().panel
   const format = useFormat()
-  const all = useMemo(() => bursts(status.children), [status.children])
-  /** The start of an earlier burst that the user has turned back to. */
+  const all = useMemo(() => fanOuts(status.children), [status.children])
+  /** The start of an earlier fan-out that the user has turned back to. */
   const [pinned, setPinned] = useState<number>()
-  const [only, setOnly] = useState<ChildState>()
-  const burst = all.find(({ start }) => start === pinned) ?? all.at(-1)
-  const now = useHostTime(status.now, burst?.end === Number.POSITIVE_INFINITY)
-  if (!burst) return <p className="ym-empty">{words.noChildren}</p>
+  /** A filter holds only for the fan-out in which it was chosen. */
+  const [filter, setFilter] = useState<{ start: number; state: ChildState }>()
+  const fanOut = all.find(({ start }) => start === pinned) ?? all.at(-1)
+  const now = useHostTime(status.now, fanOut?.end === Number.POSITIVE_INFINITY)
+  if (!fanOut) return <p className="ym-empty">{words.noChildren}</p>
 
-  const index = all.indexOf(burst)
+  const index = all.indexOf(fanOut)
   const turnTo = (index: number): void => setPinned(index === all.length - 1 ? undefined : all[index]?.start)
-  const elapsed = Math.min(now, burst.end) - burst.start
+  const elapsed = Math.min(now, fanOut.end) - fanOut.start
   const ticks = timeTicks(elapsed)
-  const byState = Object.groupBy(burst.children, ({ state }) => state)
+  const only = filter?.start === fanOut.start ? filter.state : undefined
+  const newest = all.at(-1)
+  const byState = Object.groupBy(fanOut.children, ({ state }) => state)
   // Once no child is in the chosen state, all are shown again.
   const filtered = only && byState[only]
   return (
     <Tips>
       <div className="ym-caption">
-        <span>{words.since(format.moment(burst.start, now))}</span>
+        <span>{words.since(format.moment(fanOut.start, now))}</span>
         {all.length > 1 && (
           <IconButton icon="left" label={words.earlier} inert={index === 0} onClick={() => turnTo(index - 1)} />
         )}
@@ -71,6 +66,11 @@ export function Timeline({ status }: { status: Status }): ReactElement {
             onClick={() => turnTo(index + 1)}
           />
         )}
+        {newest && newest !== fanOut && (
+          <button type="button" className="ym-link" aria-live="polite" onClick={() => setPinned(undefined)}>
+            {words.latest(format.moment(newest.start, now), newest.end === Number.POSITIVE_INFINITY)}
+          </button>
+        )}
         {STATES.filter((state) => byState[state]).map((state) => (
           <button
             key={state}
@@ -78,7 +78,7 @@ export function Timeline({ status }: { status: Status }): ReactElement {
             className="ym-tally"
             title={words.onlyThese}
             aria-pressed={state === only}
-            onClick={() => setOnly(state === only ? undefined : state)}
+            onClick={() => setFilter(state === only ? undefined : { start: fanOut.start, state })}
           >
             {words.tally(byState[state]?.length ?? 0, words.childStates[state])}
           </button>
@@ -103,8 +103,8 @@ export function Timeline({ status }: { status: Status }): ReactElement {
             ))}
           </div>
         </div>
-        {(filtered ?? burst.children).map((child) => (
-          <ChildLine key={`${child.id} ${child.start}`} child={child} origin={burst.start} />
+        {(filtered ?? fanOut.children).map((child) => (
+          <ChildLine key={`${child.id} ${child.start}`} child={child} origin={fanOut.start} />
         ))}
       </div>
     </Tips>

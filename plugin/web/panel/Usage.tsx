@@ -1,17 +1,19 @@
 // What children have used in all sessions: a column for each day, stacked by route, and the totals.
 
 import { type ReactElement, useState } from 'react'
-import type { DayUsage, Period, RouteUsage, Unit, UsageReport } from '../../generated/types.ts'
+import type { DayUsage, Period, RouteUsage, UsageReport } from '../../generated/types.ts'
+import { useFormat } from '../ui/format.ts'
+import { Notice } from '../ui/Notice.tsx'
 import { Tabs } from '../ui/Tabs.tsx'
 import { useWords } from '../words/index.ts'
-import { useFormat } from './format.ts'
+import { RouteTable } from './RouteTable.tsx'
 import { routeKey, routeName, useRouteLook } from './RouteTag.tsx'
 import { roundUp } from './scale.ts'
-import { Table } from './Table.tsx'
 import { Tips } from './Tips.tsx'
 
 const PERIODS: Period[] = ['day', 'week', 'month']
-const UNITS: Unit[] = ['tokens', 'cost']
+const UNITS = ['tokens', 'cost'] as const
+type Unit = (typeof UNITS)[number]
 const MOST_DAY_LABELS = 8
 /** The share of the chart's height from which a segment has room for its route's number. */
 const ROOM_FOR_NUMBER = 0.11
@@ -38,7 +40,9 @@ export function Usage({
         onSelect={onPeriod}
         title={(period) => words.panel.periods[period]}
       >
-        {usage.routes.length === 0 ? (
+        {usage.fault ? (
+          <Notice tone="warning">{usage.fault[words.language]}</Notice>
+        ) : usage.routes.length === 0 ? (
           <p className="ym-empty">{words.panel.noUsage}</p>
         ) : (
           <>
@@ -108,7 +112,7 @@ export function UsageTable({ routes }: { routes: RouteUsage[] }): ReactElement {
   const words = useWords()
   const format = useFormat()
   return (
-    <Table
+    <RouteTable
       lines={routes}
       columns={{
         [words.panel.requests]: ({ requests }) => format.count(requests),

@@ -3,8 +3,10 @@
 import { type KeyboardEvent, type ReactElement, useId } from 'react'
 import { Icon, IconButton } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
+import { withLabels } from '../words/labels.ts'
 import type { Cursor } from './cursor.ts'
-import { type Draft, type Finding, fromJson, isError, toJson } from './draft.ts'
+import { type Draft, fromJson, toJson } from './draft.ts'
+import { type Finding, isError } from './findings.ts'
 
 export interface FieldProps {
   at: Cursor
@@ -66,14 +68,19 @@ export function Problems({
   id,
   findings,
   subject,
+  ofKey = false,
 }: {
   id?: string
   findings: readonly Finding[]
   subject?: string
+  /** Whether they are about a key that the user sees as it is written. */
+  ofKey?: boolean
 }): ReactElement | null {
-  const { language, labelled } = useWords()
+  const words = useWords()
+  const { language, labelled } = words
   if (findings.length === 0) return null
-  const lines = new Map(findings.map(({ message, severity }) => [message[language], severity]))
+  const say = (message: string): string => (ofKey ? message : withLabels(words, message))
+  const lines = new Map(findings.map(({ message, severity }) => [say(message[language]), severity]))
   return (
     <ul id={id} className="ym-problems" tabIndex={-1}>
       {[...lines].map(([message, severity]) => (
@@ -104,7 +111,7 @@ function RawInput({ at, wiring }: { at: Cursor; wiring: Wiring }): ReactElement 
         onKeyDown={blurOnEnter}
         onBlur={({ target }) => target.value !== text && at.set(parse(target.value))}
       />
-      <IconButton icon="remove" label={words.remove} onClick={() => at.set(undefined)} />
+      <IconButton icon="remove" label={words.remove} erases onClick={() => at.set(undefined)} />
     </div>
   )
 }

@@ -3,8 +3,9 @@
 import { type ReactElement, type ReactNode, useId } from 'react'
 import { useWords } from '../words/index.ts'
 import type { Cursor, Item } from './cursor.ts'
-import { isBranch, isError, isExpression } from './draft.ts'
+import { isBranch, isExpression } from './draft.ts'
 import { blurOnEnter, Problems, RawField } from './Field.tsx'
+import { isError } from './findings.ts'
 
 interface Props<Key extends string> {
   at: Cursor
@@ -50,7 +51,7 @@ function Stray({ item }: { item: Item }): ReactElement {
         />
       </label>
       <RawField at={item.at.withoutFindings()} label={words.value} />
-      <Problems id={problems} findings={item.at.findings} />
+      <Problems id={problems} findings={item.at.findings} ofKey />
     </fieldset>
   )
 }

@@ -5,8 +5,9 @@ import { Combobox, type Suggestion } from '../ui/Combobox.tsx'
 import { Icon, IconButton } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
 import type { Cursor, Item } from './cursor.ts'
-import { type Branch, isBranch, isError, isExpression } from './draft.ts'
+import { type Branch, isBranch, isExpression } from './draft.ts'
 import { Problems, RawField } from './Field.tsx'
+import { isError } from './findings.ts'
 import { usePaging } from './paging.tsx'
 
 export interface ItemProps {
@@ -18,15 +19,15 @@ interface Props {
   kind: Branch['kind']
   /** The words for one entry and for the button that adds one. */
   words: { item: string; add: string }
-  /** A line has one row of fields, under labels that all lines share; a card has its own labels and a frame. */
-  look: 'line' | 'card'
+  /** A line has one row of fields, under labels that all lines share. Mixed lines each have their own, and cards a frame too. */
+  look: 'line' | 'mixed' | 'card'
   ordered?: boolean
   fields: ComponentType<ItemProps>
 }
 
 export function Items({ at, kind, words, look, ordered = false, fields }: Props): ReactElement {
   const add = useRef<HTMLButtonElement>(null)
-  const added = useRef<number>()
+  const added = useRef<number | undefined>(undefined)
   const items = at.items()
   const { shown, pager, reveal } = usePaging(items)
   if (isExpression(at.value) || (at.value !== undefined && !isBranch(at.value, kind)))
@@ -89,7 +90,14 @@ const Entry = memo(
   function Entry({ item, name, look, fields: Fields, moves, onMount, onMove, onRemove }: EntryProps): ReactElement {
     const words = useWords().settings
     return (
-      <fieldset ref={(entry) => entry && onMount(entry)} className="ym-item" data-look={look} aria-label={name}>
+      <fieldset
+        ref={(entry) => {
+          if (entry) onMount(entry)
+        }}
+        className="ym-item"
+        data-look={look}
+        aria-label={name}
+      >
         <div className="ym-fields">
           <Fields item={item} />
         </div>
@@ -99,6 +107,7 @@ const Entry = memo(
           <IconButton
             icon={look === 'card' ? 'bin' : 'remove'}
             label={words.remove}
+            erases
             onClick={() => {
               item.remove()
               onRemove()

@@ -1,40 +1,64 @@
-// The `yardmaster` row: what each provider can take, how long to wait, and what children may spend.
+// The `yardmaster` row: what each provider can take, how long to wait, what children may spend, and with whom that is shared.
 
-import { createContext, type ReactElement, useContext } from 'react'
+import type { ReactElement } from 'react'
+import { DEFAULTS } from '../../generated/types.ts'
 import { Section } from '../ui/Section.tsx'
 import { useWords } from '../words/index.ts'
-import { useSuggestions } from './catalog.ts'
+import { AmountFields, SpanFields } from './Allowance.tsx'
 import { SelectField } from './choices.tsx'
 import type { Cursor } from './cursor.ts'
 import { Group } from './Group.tsx'
-import { type ItemProps, Items, KeyField } from './Items.tsx'
-import { NumberField } from './inputs.tsx'
+import { type ItemProps, Items } from './Items.tsx'
+import { DurationField, TextField } from './inputs.tsx'
+import { PriceForm } from './PriceForm.tsx'
+import { PricesInForce } from './PricesInForce.tsx'
+import { ProviderForm } from './ProviderForm.tsx'
 import { RouteFields } from './RouteFields.tsx'
 
-const RATES = ['input', 'output', 'cacheRead', 'cacheWrite'] as const
-
-const PricedProvider = createContext('')
+const KEYS = [
+  'providers',
+  'silenceTimeoutMs',
+  'maxWaitMs',
+  'maxResetWaitMs',
+  'currency',
+  'prices',
+  'budgets',
+  'store',
+] as const
 
 export function LimitsForm({ at }: { at: Cursor }): ReactElement {
-  const words = useWords().limits
+  const { limits: words, prices, store } = useWords()
   return (
-    <Group at={at} keys={['providers', 'silenceTimeoutMs', 'maxWaitMs', 'prices', 'budgets']}>
+    <Group at={at} keys={KEYS}>
       {(fields) => (
         <>
           <Section {...words.providers}>
-            <Items at={fields.providers} kind="map" look="line" words={words.providers} fields={ProviderLimits} />
+            <Items at={fields.providers} kind="map" look="card" words={words.providers} fields={ProviderForm} />
           </Section>
-          <Section title={words.waiting}>
+          <Section title={words.waiting} hint={words.durations}>
             <div className="ym-fields">
-              <NumberField at={fields.silenceTimeoutMs} {...words.silence} placeholder="300000" unit="ms" />
-              <NumberField at={fields.maxWaitMs} {...words.maxWait} placeholder="60000" unit="ms" />
+              <DurationField at={fields.silenceTimeoutMs} {...words.silence} byDefault={DEFAULTS.silenceTimeoutMs} />
+              <DurationField at={fields.maxWaitMs} {...words.maxWait} byDefault={DEFAULTS.maxWaitMs} />
+              <DurationField at={fields.maxResetWaitMs} {...words.maxResetWait} byDefault={DEFAULTS.maxResetWaitMs} />
             </div>
           </Section>
           <Section {...words.prices}>
-            <Items at={fields.prices} kind="map" look="card" words={words.prices} fields={PriceList} />
+            <div className="ym-fields">
+              <SelectField
+                at={fields.currency}
+                {...prices.currency}
+                options={prices.currencies}
+                whenNone={prices.noCurrency}
+              />
+            </div>
+            <PricesInForce />
+            <Items at={fields.prices} kind="map" look="card" words={words.prices} fields={PriceForm} />
           </Section>
           <Section {...words.budgets}>
-            <Items at={fields.budgets} kind="list" look="line" words={words.budgets} fields={Budget} />
+            <Items at={fields.budgets} kind="list" look="mixed" words={words.budgets} fields={Budget} />
+          </Section>
+          <Section title={store.title} hint={store.hint}>
+            <Store at={fields.store} />
           </Section>
         </>
       )}
@@ -42,76 +66,31 @@ export function LimitsForm({ at }: { at: Cursor }): ReactElement {
   )
 }
 
-function ProviderKey({ item }: ItemProps): ReactElement {
-  return <KeyField item={item} label={useWords().provider} suggestions={useSuggestions().providers} />
-}
-
-function ProviderLimits({ item }: ItemProps): ReactElement {
-  const { limits: words, settings } = useWords()
-  return (
-    <>
-      <ProviderKey item={item} />
-      <Group at={item.at} keys={['maxConcurrent', 'requestsPerMinute', 'silenceTimeoutMs']}>
-        {(fields) => (
-          <>
-            <NumberField at={fields.maxConcurrent} label={words.maxConcurrent} placeholder={words.learned} />
-            <NumberField at={fields.requestsPerMinute} label={words.requestsPerMinute} placeholder={settings.none} />
-            <NumberField
-              at={fields.silenceTimeoutMs}
-              label={words.silence.label}
-              placeholder={settings.byDefault}
-              unit="ms"
-            />
-          </>
-        )}
-      </Group>
-    </>
-  )
-}
-
-function PriceList({ item }: ItemProps): ReactElement {
-  return (
-    <PricedProvider.Provider value={item.key}>
-      <ProviderKey item={item} />
-      <Items at={item.at} kind="map" look="line" words={useWords().limits.price} fields={Price} />
-    </PricedProvider.Provider>
-  )
-}
-
-function Price({ item }: ItemProps): ReactElement {
-  const words = useWords()
-  const { models } = useSuggestions(useContext(PricedProvider))
-  return (
-    <>
-      <KeyField item={item} label={words.model} suggestions={models} />
-      <Group at={item.at} keys={RATES}>
-        {(fields) =>
-          RATES.map((rate) => (
-            <NumberField
-              key={rate}
-              at={fields[rate]}
-              label={words.limits.rates[rate]}
-              placeholder={rate.startsWith('cache') ? words.limits.asInput : undefined}
-            />
-          ))
-        }
-      </Group>
-    </>
-  )
-}
-
 function Budget({ item }: ItemProps): ReactElement {
-  const words = useWords()
-  const { per, periods, all } = words.limits
+  const { periods, all } = useWords().limits
   return (
-    <Group at={item.at} keys={['per', 'tokens', 'cost', 'provider', 'model']}>
+    <Group at={item.at} keys={['per', 'sliding', 'requests', 'tokens', 'cost', 'provider', 'model']}>
       {(fields) => (
         <>
-          <SelectField at={fields.per} label={per} options={periods} />
+          <SpanFields at={fields.per} sliding={fields.sliding} named={periods} />
           <RouteFields fields={fields} placeholders={{ provider: all, model: all }} />
-          <NumberField at={fields.tokens} label={words.tokens} />
-          <NumberField at={fields.cost} label={words.cost} />
+          <AmountFields fields={fields} />
         </>
+      )}
+    </Group>
+  )
+}
+
+function Store({ at }: { at: Cursor }): ReactElement {
+  const words = useWords().store
+  return (
+    <Group at={at} keys={['url', 'passwordEnv', 'namespace']}>
+      {(fields) => (
+        <div className="ym-fields">
+          <TextField at={fields.url} {...words.url} placeholder={words.noServer} />
+          <TextField at={fields.passwordEnv} {...words.passwordEnv} />
+          <TextField at={fields.namespace} {...words.namespace} placeholder={DEFAULTS.namespace} />
+        </div>
       )}
     </Group>
   )

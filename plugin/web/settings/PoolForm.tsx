@@ -1,13 +1,13 @@
 // The `subagent-default-model` row: the routes of children whose caller named none.
 
-import { createContext, type ReactElement, useContext } from 'react'
+import type { ReactElement } from 'react'
+import { DEFAULTS } from '../../generated/types.ts'
 import { Section } from '../ui/Section.tsx'
 import { useWords } from '../words/index.ts'
-import { CardsField, ChipsField, SwitchField } from './choices.tsx'
+import { ChipsField, SwitchField } from './choices.tsx'
 import type { Cursor } from './cursor.ts'
+import { Entries, StrategyField } from './Entries.tsx'
 import { Group } from './Group.tsx'
-import { type ItemProps, Items } from './Items.tsx'
-import { NumberField } from './inputs.tsx'
 import { RouteFields } from './RouteFields.tsx'
 
 const KEYS = [
@@ -22,23 +22,21 @@ const KEYS = [
 ] as const
 const COMMON_FAILURE_CODES = ['AUTH', 'PI_AI_ERROR', 'HTTP_404']
 
-const DefaultProvider = createContext('')
-
 export function PoolForm({ at }: { at: Cursor }): ReactElement {
   const words = useWords().pool
   return (
     <Group at={at} keys={KEYS}>
       {(fields) => (
-        <DefaultProvider.Provider value={fields.provider.text}>
+        <>
           <Section {...words.routes}>
-            <Items at={fields.models} kind="list" look="line" ordered words={words.routes} fields={PoolEntry} />
+            <Entries at={fields.models} provider={fields.provider.text} />
           </Section>
           <div className="ym-section" data-headed>
-            <CardsField at={fields.strategy} label={words.strategy} options={words.strategies} />
+            <StrategyField at={fields.strategy} />
           </div>
           <Section title={words.moving}>
-            <SwitchField at={fields.failoverEnabled} {...words.failover} />
-            <SwitchField at={fields.applyToForkChildren} {...words.forks} />
+            <SwitchField at={fields.failoverEnabled} {...words.failover} byDefault={DEFAULTS.failoverEnabled} />
+            <SwitchField at={fields.applyToForkChildren} {...words.forks} byDefault={DEFAULTS.applyToForkChildren} />
             <ChipsField at={fields.failoverOn} {...words.failoverOn} options={COMMON_FAILURE_CODES} />
           </Section>
           <Section {...words.defaults}>
@@ -46,22 +44,6 @@ export function PoolForm({ at }: { at: Cursor }): ReactElement {
               <RouteFields fields={fields} />
             </div>
           </Section>
-        </DefaultProvider.Provider>
-      )}
-    </Group>
-  )
-}
-
-function PoolEntry({ item }: ItemProps): ReactElement {
-  const { pool: words, settings } = useWords()
-  const provider = useContext(DefaultProvider)
-  return (
-    <Group at={item.at.expand('model')} keys={['provider', 'model', 'reasoningEffort', 'weight', 'standbyAfterMs']}>
-      {(fields) => (
-        <>
-          <RouteFields fields={fields} inherited={provider} placeholders={{ effort: settings.byDefault }} />
-          <NumberField at={fields.weight} label={words.weight} placeholder="1" />
-          <NumberField at={fields.standbyAfterMs} label={words.standby} placeholder={settings.off} unit="ms" />
         </>
       )}
     </Group>

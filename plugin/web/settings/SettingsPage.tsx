@@ -1,83 +1,73 @@
 // The settings page: a tab for each row, and one bar that saves or discards them all.
 
-import { type ReactElement, useEffect, useRef, useState, useSyncExternalStore } from 'react'
+import { type FocusEvent, type ReactElement, useEffect, useRef, useState } from 'react'
+import { ROWS } from '../../common/messages.ts'
 import type { Row } from '../../generated/types.ts'
-import type { Client } from '../host.ts'
-import { Confirm } from '../ui/Confirm.tsx'
+import { useCell } from '../cell.ts'
+import type { Catalog } from '../dsh/catalog.ts'
 import { Icon } from '../ui/Icon.tsx'
 import { Notice } from '../ui/Notice.tsx'
 import { Tabs } from '../ui/Tabs.tsx'
 import { useWords } from '../words/index.ts'
-import { CatalogContext, useHostCatalog } from './catalog.ts'
+import { CatalogContext } from './catalog.ts'
 import { type Edit, type Editor, errorCount, inConflict } from './editor.ts'
 import { LimitsForm } from './LimitsForm.tsx'
 import { PoolForm } from './PoolForm.tsx'
+import { PricesContext } from './PricesInForce.tsx'
 import { Refused } from './paging.tsx'
 import { RoutedForm } from './RoutedForm.tsx'
+import { SaveBar } from './SaveBar.tsx'
+import type { Settings } from './settings.ts'
 
 const FORMS = { 'subagent-default-model': PoolForm, 'routed-subagent': RoutedForm, yardmaster: LimitsForm }
-export const ROWS = Object.keys(FORMS) as Row[]
 
-type Progress = 'editing' | 'saving' | 'saved' | 'refused'
+/** The browser takes what lies behind the sticky bar to be in view, so the keyboard's focus is scrolled clear of it. */
+function keepClear({ target }: FocusEvent<HTMLElement>): void {
+  if (!target.matches(':active, .ym-save-bar *')) target.scrollIntoView({ block: 'nearest' })
+}
 
-const useEdit = (editor: Editor): Edit => useSyncExternalStore(editor.subscribe, editor.getSnapshot)
+function showFirstError(page: HTMLElement | null): void {
+  page
+    ?.querySelector<HTMLElement>(
+      '[role=alert], :is(input, select)[aria-invalid=true], .ym-problems:has([data-tone=error])',
+    )
+    ?.focus()
+  page?.querySelector('[role=alert], .ym-problems [data-tone=error]')?.scrollIntoView({ block: 'nearest' })
+}
 
 export function SettingsPage({
-  editors,
-  remote,
+  settings,
+  readCatalog,
 }: {
-  editors: Record<Row, Editor>
-  remote: Client['remote']
+  settings: Settings
+  readCatalog(): Promise<Catalog>
 }): ReactElement {
-  const words = useWords().settings
-  const catalog = useHostCatalog(remote)
+  const { settings: words, failure: tell } = useWords()
+  const { editors } = settings
   const page = useRef<HTMLDivElement>(null)
+  const [catalog, setCatalog] = useState<Catalog>()
   const [row, setRow] = useState<Row>('subagent-default-model')
-  const [progress, setProgress] = useState<Progress>('editing')
-  const [resetting, setResetting] = useState(false)
+  const progress = useCell(settings.progress)
+  const prices = useCell(settings.prices)
+  const failure = useCell(settings.failure)
   const edits: Record<Row, Edit> = {
-    'subagent-default-model': useEdit(editors['subagent-default-model']),
-    'routed-subagent': useEdit(editors['routed-subagent']),
-    yardmaster: useEdit(editors.yardmaster),
+    'subagent-default-model': useCell(editors['subagent-default-model'].state),
+    'routed-subagent': useCell(editors['routed-subagent'].state),
+    yardmaster: useCell(editors.yardmaster.state),
   }
-  const touched = ROWS.filter((row) => edits[row].touched)
-  const errors = ROWS.reduce((sum, row) => sum + errorCount(edits[row]), 0)
+  const [seen, setSeen] = useState(progress)
+  if (seen !== progress) {
+    setSeen(progress)
+    if (progress.step === 'refused') setRow(progress.row ?? row)
+  }
 
+  useEffect(() => settings.open(), [settings])
+  useEffect(() => void readCatalog().then(setCatalog), [readCatalog])
   useEffect(() => {
-    if (progress !== 'refused') return
-    page.current
-      ?.querySelector<HTMLElement>('[role=alert], :is(input, select)[aria-invalid=true], .ym-problems')
-      ?.focus()
+    if (progress.step === 'refused') showFirstError(page.current)
   }, [progress])
 
-  /** Nothing is written until every edited row has passed. */
-  async function save(): Promise<void> {
-    setProgress('saving')
-    const rows = touched.length > 0 ? touched : [row]
-    const passed = await Promise.all(rows.map((row) => editors[row].prepare()))
-    let refused = rows.find((_, index) => !passed[index])
-    for (const row of rows) if (!refused && !(await editors[row].save())) refused = row
-    setRow(refused ?? row)
-    setProgress(refused ? 'refused' : 'saved')
-  }
-
-  function discard(): void {
-    for (const row of touched) editors[row].discard()
-    setProgress('editing')
-  }
-
-  async function reset(confirmed: boolean): Promise<void> {
-    setResetting(false)
-    if (confirmed) setProgress((await editors[row].reset()) ? 'saved' : 'refused')
-  }
-
-  function status(): string {
-    if (progress === 'saving') return words.saving
-    if (errors > 0) return words.toMend(errors)
-    if (touched.length > 0) return words.unsaved
-    return progress === 'saved' ? words.saved : ''
-  }
-
+  if (progress.step === 'opening') return <p className="ym-hint">{words.loading}</p>
   const title = (row: Row): ReactElement => (
     <>
       {words.rows[row].title}
@@ -85,48 +75,20 @@ export function SettingsPage({
     </>
   )
   return (
-    <div ref={page} className="ym-settings">
+    <div ref={page} className="ym-settings" onFocusCapture={keepClear}>
       <Tabs label={words.title} tabs={ROWS} selected={row} onSelect={setRow} title={title}>
         <p className="ym-lead">{words.rows[row].about}</p>
+        {failure && <Notice tone="error">{tell(failure)}</Notice>}
         {catalog?.length === 0 && <Notice tone="warning">{words.emptyCatalog}</Notice>}
         <CatalogContext.Provider value={catalog ?? []}>
-          <Refused.Provider value={progress === 'refused'}>
-            <RowForm editor={editors[row]} edit={edits[row]} />
+          <Refused.Provider value={progress.step === 'refused'}>
+            <PricesContext.Provider value={prices}>
+              <RowForm editor={editors[row]} edit={edits[row]} />
+            </PricesContext.Provider>
           </Refused.Provider>
         </CatalogContext.Provider>
       </Tabs>
-      <footer className="ym-save-bar">
-        <button
-          type="button"
-          className="ym-button"
-          data-look="primary"
-          aria-busy={progress === 'saving'}
-          onClick={progress === 'saving' ? undefined : save}
-        >
-          {words.save}
-        </button>
-        <button type="button" className="ym-button" aria-disabled={touched.length === 0} onClick={discard}>
-          {words.discard}
-        </button>
-        <output data-tone={errors > 0 ? 'error' : undefined}>{status()}</output>
-        <button
-          type="button"
-          className="ym-button"
-          data-look="quiet"
-          disabled={edits[row].access !== 'writable'}
-          onClick={() => setResetting(true)}
-        >
-          {words.reset}
-        </button>
-      </footer>
-      {resetting && (
-        <Confirm
-          title={words.resetQuestion(words.rows[row].title)}
-          detail={words.resetDetail}
-          action={words.reset}
-          onAnswer={reset}
-        />
-      )}
+      <SaveBar settings={settings} progress={progress} edits={edits} row={row} />
     </div>
   )
 }
@@ -135,28 +97,31 @@ export function SettingsPage({
 function Mark({ edit }: { edit: Edit }): ReactElement | null {
   const words = useWords().settings
   const errors = errorCount(edit)
-  if (errors === 0) return edit.touched ? <span className="ym-dot" role="img" aria-label={words.unsaved} /> : null
+  if (errors === 0 && edit.touched) return <span className="ym-dot" role="img" aria-label={words.unsaved} />
+  if (edit.findings.length === 0) return null
+  const tone = errors > 0 ? 'error' : 'warning'
   return (
-    <span data-tone="error" role="img" aria-label={words.toMend(errors)}>
-      <Icon name="error" />
+    <span data-tone={tone} role="img" aria-label={errors > 0 ? words.toMend(errors) : words.warned}>
+      <Icon name={tone} />
     </span>
   )
 }
 
 function RowForm({ editor, edit }: { editor: Editor; edit: Edit }): ReactElement {
-  const words = useWords().settings
+  const { settings: words, failure: tell } = useWords()
   const Form = FORMS[editor.row]
   if (edit.access === 'loading') return <p className="ym-hint">{words.loading}</p>
+  if (edit.access === 'unsupported') return <Notice tone="warning">{words.unsupported}</Notice>
   if (edit.access === 'disabled') return <Notice tone="warning">{words.disabled(editor.row)}</Notice>
   return (
     <>
-      {edit.access === 'readOnly' && <Notice tone="warning">{words.readOnly}</Notice>}
+      {edit.access !== 'writable' && <Notice tone="warning">{words[edit.access]}</Notice>}
       {inConflict(edit) ? (
         <Conflict editor={editor} edit={edit} />
       ) : (
-        edit.failure && <Notice tone="error">{words.failed(edit.failure)}</Notice>
+        edit.failure && <Notice tone="error">{tell(edit.failure)}</Notice>
       )}
-      <fieldset className="ym-form" disabled={edit.access === 'readOnly'}>
+      <fieldset className="ym-form" disabled={edit.access !== 'writable'}>
         <Form at={editor.cursor()} />
       </fieldset>
     </>

@@ -3,16 +3,20 @@
 import { type ReactElement, useState } from 'react'
 import { useFew } from '../ui/few.tsx'
 import { Icon } from '../ui/Icon.tsx'
+import { Select } from '../ui/Select.tsx'
 import { useWords } from '../words/index.ts'
 import { entriesOf, isBranch } from './draft.ts'
 import { Field, type FieldProps, type Wiring } from './Field.tsx'
 
-/** A switch that is on unless the row says otherwise, as all of this plugin's are. */
-export function SwitchField(field: FieldProps): ReactElement {
+export function SwitchField({
+  byDefault,
+  inline,
+  ...field
+}: FieldProps & { byDefault: boolean; inline?: boolean }): ReactElement {
   const { at } = field
-  const on = at.value !== false
+  const on = (at.value ?? byDefault) === true
   return (
-    <Field {...field} layout="switch" fits={typeof at.value === 'boolean'}>
+    <Field {...field} layout={inline ? undefined : 'switch'} fits={typeof at.value === 'boolean'}>
       {(wiring) => (
         <button
           {...wiring}
@@ -20,34 +24,29 @@ export function SwitchField(field: FieldProps): ReactElement {
           role="switch"
           className="ym-switch"
           aria-checked={on}
-          onClick={() => at.set(on ? false : undefined)}
+          onClick={() => at.set(on === byDefault ? !on : undefined)}
         />
       )}
     </Field>
   )
 }
 
-export function SelectField({ options, ...field }: FieldProps & { options: Record<string, string> }): ReactElement {
+/** `whenNone` names the choice of leaving it out. */
+export function SelectField({
+  options,
+  whenNone,
+  ...field
+}: FieldProps & { options: Record<string, string>; whenNone: string }): ReactElement {
   const { at } = field
-  const { choose } = useWords().settings
   return (
     <Field {...field} fits={Object.hasOwn(options, at.text)}>
       {(wiring) => (
-        <div className="ym-picker">
-          <select
-            {...wiring}
-            className="ym-input"
-            value={at.text}
-            onChange={({ target }) => at.set(target.value || undefined)}
-          >
-            {Object.entries({ '': choose, ...options }).map(([value, name]) => (
-              <option key={value} value={value}>
-                {name}
-              </option>
-            ))}
-          </select>
-          <Icon name="chevron" />
-        </div>
+        <Select
+          {...wiring}
+          options={{ '': whenNone, ...options }}
+          value={at.text}
+          onChange={(value) => at.set(value || undefined)}
+        />
       )}
     </Field>
   )
@@ -58,22 +57,23 @@ const asGroup = (wiring: Wiring): Wiring & { 'aria-labelledby': string } => ({
   'aria-labelledby': `${wiring.id}-label`,
 })
 
-/** Radio buttons with a line about each. The first is the default. */
+/** Radio buttons with a line about each. */
 export function CardsField({
   options,
+  byDefault,
   ...field
-}: FieldProps & { options: Record<string, { name: string; hint: string }> }): ReactElement {
+}: FieldProps & { options: Record<string, { name: string; hint: string }>; byDefault: string }): ReactElement {
   const { at } = field
   return (
     <Field {...field} layout="wide" fits={Object.hasOwn(options, at.text)}>
       {(wiring) => (
         <div {...asGroup(wiring)} role="radiogroup" className="ym-cards">
-          {Object.entries(options).map(([value, { name, hint }], index) => (
+          {Object.entries(options).map(([value, { name, hint }]) => (
             <label key={value}>
               <input
                 type="radio"
                 name={wiring.id}
-                checked={at.value === undefined ? index === 0 : at.value === value}
+                checked={(at.value ?? byDefault) === value}
                 onChange={() => at.set(value)}
               />
               {name}
@@ -99,7 +99,7 @@ export function ChipsField({ options, whenNone, ...field }: ChipsProps): ReactEl
   const [typed, setTyped] = useState('')
   const chosen = new Set(entriesOf(at.value).map(({ value }) => String(value)))
   const isChosen = (name: string): boolean => chosen.has(name)
-  const [names, more] = useFew([...new Set([...options, ...chosen])], (name) => Number(isChosen(name)))
+  const [names, more] = useFew([...new Set([...options, ...chosen])].filter(Boolean), (name) => Number(isChosen(name)))
 
   function toggle(name: string): void {
     if (!isChosen(name)) at.add('list', name)
@@ -107,7 +107,7 @@ export function ChipsField({ options, whenNone, ...field }: ChipsProps): ReactEl
   }
 
   function addTyped(): void {
-    if (typed.trim() && !isChosen(typed.trim())) toggle(typed.trim())
+    for (const name of new Set(typed.split(/[\s,;，；、]+/))) if (name && !isChosen(name)) toggle(name)
     setTyped('')
   }
 

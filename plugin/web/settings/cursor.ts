@@ -2,7 +2,8 @@
 //
 // Changes are functions of the latest value, so a cursor from an earlier render still edits the right entry.
 
-import { type Branch, type Draft, type Entry, entriesOf, entry, type Finding, isBranch } from './draft.ts'
+import { type Branch, type Draft, type Entry, entriesOf, entry, isBranch } from './draft.ts'
+import type { Finding } from './findings.ts'
 
 type Change = (old: Draft | undefined) => Draft | undefined
 
@@ -37,6 +38,16 @@ export class Cursor {
   /** The same position, for a control whose problems are shown by another. */
   withoutFindings(): Cursor {
     return new Cursor(this.value, [], this.change)
+  }
+
+  /** The same position, for a control that shows its value in another form. */
+  shownAs(value: Draft): Cursor {
+    return new Cursor(value, this.findings, this.change)
+  }
+
+  /** The same position, where every change is followed by `mend`. */
+  mendedBy(mend: (before: Draft | undefined, after: Draft | undefined) => Draft | undefined): Cursor {
+    return new Cursor(this.value, this.findings, (change) => this.change((old) => mend(old, change(old))))
   }
 
   /** `undefined` removes the value. */

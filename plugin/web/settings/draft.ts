@@ -4,8 +4,8 @@
 // entry when the list is reordered. So lists and maps alike become ordered entries, each with an identity of its own.
 // Nothing here knows a row's keys, which is why whatever was written by hand survives.
 
-import type { Problem, Text } from '../../generated/types.ts'
-import type { Json } from '../host.ts'
+import type { PathStep, Spelling } from '../../generated/types.ts'
+import type { Json } from '../json.ts'
 
 export type Draft = null | boolean | number | string | Branch
 
@@ -19,16 +19,9 @@ export interface Entry {
   /** Empty in a list. */
   readonly key: string
   readonly value: Draft
+  /** The id of the entry that this one names, or `null` if it was found to name none. */
+  readonly refersTo?: number | null
 }
-
-/** A problem, with the entries that lead to it. A step to a key that is absent has no id. */
-export interface Finding {
-  readonly trail: readonly { id?: number; key: string }[]
-  readonly severity: Problem['severity']
-  readonly message: Text
-}
-
-export const isError = ({ severity }: Finding): boolean => severity === 'error'
 
 let lastId = 0
 
@@ -42,6 +35,11 @@ export function isBranch(draft: Draft | undefined, kind?: Branch['kind']): draft
 
 export function entriesOf(draft: Draft | undefined): readonly Entry[] {
   return isBranch(draft) ? draft.entries : []
+}
+
+export function follow(draft: Draft | undefined, step: PathStep): Entry | undefined {
+  const entries = entriesOf(draft)
+  return typeof step === 'number' ? entries[step] : entries.find(({ key }) => key === step)
 }
 
 /** Whether this is how the host hands over a `!!js` expression, whose value only the host can tell. */
@@ -66,37 +64,34 @@ function isBlank(draft: Draft): boolean {
   return draft === null || (typeof draft === 'string' && draft.trim() === '')
 }
 
-/** Drops the entries that have neither a name nor content, and the lists and maps that held nothing else. */
-export function withoutBlanks(draft: Draft): Draft {
+/**
+ * Trims the keys, and drops the entries that have neither a name nor content. A list that held nothing else goes too,
+ * and so does a map at the top, whose key is not the user's. Whatever the user has named stays.
+ */
+export function tidied(draft: Draft, top = true): Draft {
   if (!isBranch(draft)) return draft
   const entries = draft.entries.flatMap((old) => {
-    const value = withoutBlanks(old.value)
+    const [key, value] = [old.key.trim(), tidied(old.value, false)]
     const emptied = entriesOf(old.value).length > 0 && entriesOf(value).length === 0
-    return emptied || (old.key.trim() === '' && isBlank(value)) ? [] : [{ ...old, value }]
+    const dropped = (emptied && (top || isBranch(value, 'list'))) || (key === '' && isBlank(value))
+    return dropped ? [] : [{ ...old, key, value }]
   })
   return { kind: draft.kind, entries }
 }
 
-/** Ties a problem to the entries on its path. One inside an expression is dropped: the host judges it on saving. */
-export function locate(draft: Draft, { path, severity, message }: Problem): Finding[] {
-  const trail: Finding['trail'][number][] = []
-  let at: Draft | undefined = draft
-  for (const step of path) {
-    if (isExpression(at)) break
-    const entries = entriesOf(at)
-    const next: Entry | undefined = typeof step === 'number' ? entries[step] : entries.find(({ key }) => key === step)
-    trail.push({ id: next?.id, key: String(step) })
-    at = next?.value
+/** Writes each value as the core reads it. */
+export function respelt(draft: Draft, spellings: readonly Spelling[]): Draft {
+  function put(at: Draft, [step, ...rest]: readonly PathStep[], value: Json): Draft {
+    if (step === undefined) return fromJson(value)
+    const old = follow(at, step)
+    if (!old || !isBranch(at)) return at
+    return { ...at, entries: at.entries.with(at.entries.indexOf(old), { ...old, value: put(old.value, rest, value) }) }
   }
-  return isExpression(at) ? [] : [{ trail, severity, message }]
+  return spellings.reduce((draft, { path, value }) => put(draft, path, value), draft)
 }
 
-/** The trails of keys that repeat within a map. They would overwrite each other before the validator saw them. */
-export function repeatedKeys(draft: Draft): Finding['trail'][] {
-  const seen = new Set<string>()
-  return entriesOf(draft).flatMap(({ id, key, value }) => {
-    const repeats = isBranch(draft, 'map') && seen.has(key)
-    seen.add(key)
-    return [...(repeats ? [[]] : []), ...repeatedKeys(value)].map((rest) => [{ id, key }, ...rest])
-  })
+/** The same draft with ids of this page's, for one that an earlier page kept. */
+export function renumbered(draft: Draft): Draft {
+  if (!isBranch(draft)) return draft
+  return { kind: draft.kind, entries: draft.entries.map(({ key, value }) => entry(key, renumbered(value))) }
 }

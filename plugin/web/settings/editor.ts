@@ -1,170 +1,183 @@
-// The staged edit of one row: what is stored, what the user has made of it, and what the validator says.
-//
-// It lives as long as the plugin, not the page, so leaving the page loses nothing.
+// The staged edit of one row: what is stored, what the user has made of it, and what the core says of that.
 
-import type { Problem, Row } from '../../generated/types.ts'
-import { messageOf, storedProblems, validate } from '../api.ts'
-import type { Client, Json, SetOperation, Store, StoredRow } from '../host.ts'
-import { inBothLanguages } from '../words/index.ts'
+import type { Problem, Row, Spelling } from '../../generated/types.ts'
+import { Cell } from '../cell.ts'
+import type { RowStore, StoredRow } from '../dsh/rows.ts'
+import { Failure } from '../failure.ts'
+import { type Json, same } from '../json.ts'
 import { Cursor } from './cursor.ts'
-import { type Draft, type Finding, fromJson, isError, locate, repeatedKeys, toJson, withoutBlanks } from './draft.ts'
-
-const RECHECK_DELAY_MS = 200
+import { type Draft, follow, fromJson, renumbered, respelt, tidied, toJson } from './draft.ts'
+import {
+  displacedKeys,
+  type Finding,
+  isError,
+  locate,
+  repeatedKeys,
+  stillStanding,
+  untouchedWarnings,
+} from './findings.ts'
 
 export interface Edit {
-  readonly access: 'loading' | 'disabled' | 'readOnly' | 'writable'
+  readonly access: StoredRow['access']
+  /** Whether a save would drop comments from the file. */
+  readonly hasComments?: boolean
   readonly stored: Json
   /** What was stored when the draft began. It differs from `stored` once someone else has saved. */
   readonly base: Json
   readonly draft: Draft
   readonly touched: boolean
   readonly findings: readonly Finding[]
-  /** Why the host did not take the last request. */
-  readonly failure?: string
+  /** Why the last write came to nothing. */
+  readonly failure?: Failure
 }
 
-const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b)
+/** What the core says of one row. */
+export interface Verdict {
+  problems: Problem[]
+  spellings: Spelling[]
+  hasComments: boolean
+  /** False if an error in any row kept the core from looking at the whole. */
+  complete: boolean
+}
 
 export const inConflict = (edit: Edit): boolean => !same(edit.base, edit.stored)
 export const errorCount = (edit: Edit): number => edit.findings.filter(isError).length
 
-export class Editor implements Store<Edit> {
-  private edit: Edit = { access: 'loading', stored: {}, base: {}, draft: fromJson({}), touched: false, findings: [] }
-  private revision?: number
-  private recheck?: number
-  private readonly listeners = new Set<() => void>()
+export class Editor {
+  readonly state = new Cell<Edit>({
+    access: 'loading',
+    stored: {},
+    base: {},
+    draft: fromJson({}),
+    touched: false,
+    findings: [],
+  })
+  /** The draft before any edit. It is `base` as the core reads it. */
+  private pristine: Json = {}
+  /** The draft that the findings are about. */
+  private judged: Draft = null
+  /** What the host last said is stored. Just after a write, that may still be the row before it. */
+  private received?: Json
+  private readonly storageKey: string
 
   constructor(
     readonly row: Row,
-    private readonly ctx: Client,
+    private readonly store: RowStore,
   ) {
-    const form = ctx.configForms.get(row)
-    this.receive(form.getSnapshot())
-    ctx.effect(() => form.subscribe(() => this.receive(form.getSnapshot())))
-    ctx.effect(() => () => clearTimeout(this.recheck))
+    this.storageKey = `dsh-yardmaster.draft.${row}`
+    this.restore()
+    this.receive()
+    store.state.subscribe(() => this.receive())
   }
 
-  getSnapshot = (): Edit => this.edit
-
-  subscribe = (onChange: () => void): (() => void) => {
-    this.listeners.add(onChange)
-    if (!this.edit.touched) void this.check()
-    return () => this.listeners.delete(onChange)
+  private get edit(): Edit {
+    return this.state.get()
   }
 
   cursor(): Cursor {
-    return new Cursor(this.edit.draft, this.edit.findings, (change) => {
-      const draft = change(this.edit.draft) ?? fromJson({})
-      this.publish({ draft, touched: this.differs(draft) })
-      clearTimeout(this.recheck)
-      if (this.edit.findings.length > 0) this.recheck = setTimeout(() => this.dropMended(), RECHECK_DELAY_MS)
-    })
+    const { draft, findings } = this.edit
+    return new Cursor(draft, findings, (change) => this.publish({ draft: change(this.edit.draft) ?? fromJson({}) }))
   }
 
   discard(): void {
     const { stored } = this.edit
-    this.publish({ base: stored, draft: fromJson(stored), touched: false, findings: [], failure: undefined })
-    if (this.listeners.size > 0) void this.check()
+    this.pristine = stored
+    this.publish({ base: stored, draft: fromJson(stored), findings: [], failure: undefined })
   }
 
   /** Settles a conflict in the draft's favour: the next save replaces what the other writer stored. */
   keepDraft(): void {
+    this.pristine = this.edit.stored
     this.publish({ base: this.edit.stored, failure: undefined })
   }
 
-  /** Drops blank entries and shows every problem. Resolves to whether the draft may be saved. */
-  async prepare(): Promise<boolean> {
-    const draft = withoutBlanks(this.edit.draft)
-    this.publish({ draft, touched: this.differs(draft), failure: undefined })
-    const findings = await this.judge(draft)
-    if (findings) this.publish({ findings })
-    return findings !== undefined && errorCount(this.edit) === 0 && !inConflict(this.edit)
+  /** Drops what was left blank, before a save. */
+  tidy(): void {
+    if (this.edit.touched) this.publish({ draft: tidied(this.edit.draft), failure: undefined })
+  }
+
+  /** Takes the verdict on `judged`, the draft as it was sent. While the user is `typing`, nothing new is shown. */
+  accept(judged: Draft, { problems, spellings, hasComments, complete }: Verdict, typing: boolean): void {
+    const { draft, touched, findings: shown } = this.edit
+    const repeats = repeatedKeys(judged)
+    const found = repeats.length > 0 ? repeats : problems.flatMap((problem) => locate(judged, problem))
+    found.push(...displacedKeys(judged))
+    const fresh = typing ? stillStanding(found, shown) : found
+    const kept = complete && repeats.length === 0 ? [] : untouchedWarnings(shown, fresh, this.judged, judged)
+    const next = repeats.length > 0 || (typing && touched) ? draft : respelt(draft, spellings)
+    if (!touched) this.pristine = toJson(next)
+    this.judged = next
+    this.publish({ draft: next, hasComments, findings: [...fresh, ...kept] })
   }
 
   /** Stores the draft in one write. Resolves to whether the host took it. */
   async save(): Promise<boolean> {
-    if (!this.edit.touched) return true
-    // Someone else may have saved since `prepare`, while another row was being written.
+    // Someone else may have saved since the review, while another row was being written.
     return !inConflict(this.edit) && this.write(toJson(this.edit.draft))
   }
 
-  reset(): Promise<boolean> {
-    return this.write({})
+  async reset(): Promise<boolean> {
+    const written = await this.write({})
+    if (written) this.discard()
+    return written
   }
 
   private async write(value: Json): Promise<boolean> {
-    const { draft } = this.edit
     try {
-      const reply = await this.ctx.remote.settings.mutate(this.row, operations(value), this.revision)
-      if (!reply.ok) throw reply.error
-      this.revision = reply.value.revision
-      this.publish({ stored: value, base: value })
-      // Typing may have gone on while the write was under way.
-      if (this.edit.draft === draft) this.discard()
+      await this.store.write(value)
+      this.rebase(value)
       return true
     } catch (error) {
-      this.publish({ failure: messageOf(error) })
+      this.publish({ failure: Failure.of(error) })
       return false
     }
   }
 
-  private receive({ status, user, value, revision, writable }: StoredRow): void {
-    if (status === 'unavailable' || revision === undefined) {
-      this.publish({ access: status === 'unavailable' ? 'disabled' : 'loading' })
+  /** Takes `stored` as what the draft began from. Whatever was typed meanwhile stays. */
+  private rebase(stored: Json): void {
+    this.pristine = stored
+    this.publish({ stored, base: stored, failure: undefined })
+  }
+
+  private receive(): void {
+    const row = this.store.state.get()
+    if (!('value' in row)) {
+      this.publish({ access: row.access })
       return
     }
-    // The file comes first: a hand edit that was refused is not running, and is what needs mending.
-    const stored = (same(user, {}) ? value : user) ?? {}
-    this.revision = revision
-    this.publish({ access: writable ? 'writable' : 'readOnly', stored })
-    const nothingToLose = !this.edit.touched || same(stored, toJson(this.edit.draft))
-    if (inConflict(this.edit) && nothingToLose) this.discard()
+    const stored = row.value
+    if (row.access === this.edit.access && same(stored, this.received)) return
+    this.received = stored
+    this.publish({ access: row.access, stored })
+    if (!inConflict(this.edit)) return
+    if (same(stored, toJson(this.edit.draft))) this.rebase(stored)
+    else if (!this.edit.touched) this.discard()
   }
 
-  private differs(draft: Draft): boolean {
-    return !same(toJson(draft), this.edit.base) || repeatedKeys(draft).length > 0
-  }
-
-  private async check(): Promise<void> {
-    const { draft } = this.edit
-    const findings = await this.place(draft, storedProblems(this.row))
-    if (findings && draft === this.edit.draft) this.publish({ findings })
-  }
-
-  /** While the user types, problems only go away. New ones wait for the next save. */
-  private async dropMended(): Promise<void> {
-    const { draft } = this.edit
-    const findings = await this.judge(withoutBlanks(draft))
-    if (!findings || draft !== this.edit.draft) return
-    const spot = ({ trail }: Finding): string => JSON.stringify(trail.map(({ id, key }) => id ?? key))
-    const shown = new Set(this.edit.findings.map(spot))
-    this.publish({ findings: findings.filter((finding) => shown.has(spot(finding))) })
-  }
-
-  private async judge(draft: Draft): Promise<Finding[] | undefined> {
-    const message = inBothLanguages((words) => words.settings.repeated)
-    const repeats = repeatedKeys(draft).map((trail): Finding => ({ trail, severity: 'error', message }))
-    return repeats.length > 0 ? repeats : this.place(draft, validate(this.row, toJson(draft)))
-  }
-
-  private async place(draft: Draft, problems: Promise<Problem[]>): Promise<Finding[] | undefined> {
-    try {
-      return (await problems).flatMap((problem) => locate(draft, problem))
-    } catch (error) {
-      this.publish({ failure: messageOf(error) })
-      return undefined
-    }
+  /** Picks up the edit that a reload interrupted. */
+  private restore(): void {
+    const kept = sessionStorage.getItem(this.storageKey)
+    if (kept === null) return
+    const { base, draft }: Pick<Edit, 'base' | 'draft'> = JSON.parse(kept)
+    this.pristine = base
+    this.publish({ stored: base, base, draft: renumbered(draft) })
   }
 
   private publish(change: Partial<Edit>): void {
-    this.edit = { ...this.edit, ...change }
-    for (const listener of this.listeners) listener()
+    const { base, draft } = { ...this.edit, ...change }
+    const touched = !same(toJson(draft), this.pristine) || [...repeatedKeys(draft), ...displacedKeys(draft)].length > 0
+    this.state.set({ ...this.edit, ...change, touched })
+    try {
+      // A password may have been typed into the store's fields by mistake, so an edit of those is not kept.
+      const keeps = touched && same(storeOf(draft), storeOf(fromJson(base)))
+      if (keeps) sessionStorage.setItem(this.storageKey, JSON.stringify({ base, draft }))
+      else sessionStorage.removeItem(this.storageKey)
+    } catch {
+      // A draft that is not kept is still guarded by the question before leaving.
+    }
   }
 }
 
-/** Sets the whole row. The host's transport drops a key named `__proto__` from a value, but not from a path. */
-function operations(value: Json, path: string[] = []): SetOperation[] {
-  const own: SetOperation[] = path.length === 0 || path.at(-1) === '__proto__' ? [{ op: 'set', path, value }] : []
-  const children = typeof value === 'object' && value !== null ? Object.entries(value) : []
-  return [...own, ...children.flatMap(([key, child]) => operations(child, [...path, key]))]
+function storeOf(draft: Draft): Json {
+  return toJson(follow(draft, 'store')?.value ?? null)
 }

@@ -2,6 +2,9 @@
 
 import { type ReactElement, useState } from 'react'
 import { Combobox, type Suggestion } from '../ui/Combobox.tsx'
+import { formatFor } from '../ui/format.ts'
+import { en } from '../words/en.ts'
+import { entriesOf, isBranch } from './draft.ts'
 import { Field, type FieldProps } from './Field.tsx'
 
 interface InputProps extends FieldProps {
@@ -27,6 +30,13 @@ export function TextField({ placeholder, ...field }: InputProps & { layout?: 'wi
   )
 }
 
+/** A short list, typed with commas. */
+export function ListField({ at, ...field }: InputProps): ReactElement {
+  const items = entriesOf(at.value).map(({ value }) => value)
+  const plain = isBranch(at.value, 'list') && items.every((item) => typeof item === 'string')
+  return <TextField {...field} at={plain ? at.shownAs(items.join(', ')) : at} />
+}
+
 export function PickField({
   placeholder,
   suggestions,
@@ -48,7 +58,12 @@ export function PickField({
   )
 }
 
-export function NumberField({ placeholder, unit, ...field }: InputProps & { unit?: string }): ReactElement {
+export function NumberField({
+  placeholder,
+  unit,
+  inputMode = 'decimal',
+  ...field
+}: InputProps & { unit?: string; inputMode?: 'decimal' | 'text' }): ReactElement {
   const { at } = field
   // "0.0" is on its way to "0.05", so the typed text stays for as long as it means the value.
   const [typed, setTyped] = useState('')
@@ -60,7 +75,7 @@ export function NumberField({ placeholder, unit, ...field }: InputProps & { unit
           <input
             {...wiring}
             className="ym-input"
-            inputMode="decimal"
+            inputMode={inputMode}
             autoComplete="off"
             placeholder={placeholder}
             value={text}
@@ -74,6 +89,13 @@ export function NumberField({ placeholder, unit, ...field }: InputProps & { unit
       )}
     </Field>
   )
+}
+
+/** A duration as people write it, or a number of milliseconds. `byDefault` is one of the latter, or a word. */
+export function DurationField({ byDefault, ...field }: FieldProps & { byDefault: number | string }): ReactElement {
+  const placeholder = typeof byDefault === 'number' ? formatFor(en).duration(byDefault) : byDefault
+  const unit = typeof field.at.value === 'number' ? 'ms' : undefined
+  return <NumberField {...field} inputMode="text" placeholder={placeholder} unit={unit} />
 }
 
 function toNumber(text: string): number | string | undefined {

@@ -4,7 +4,8 @@ import { createContext, type ReactElement, useContext, useState } from 'react'
 import { IconButton } from '../ui/Icon.tsx'
 import { useWords } from '../words/index.ts'
 import type { Item } from './cursor.ts'
-import { type Draft, entriesOf, isBranch, isError } from './draft.ts'
+import { type Draft, entriesOf, isBranch } from './draft.ts'
+import { isError } from './findings.ts'
 
 const PAGE_SIZE = 20
 

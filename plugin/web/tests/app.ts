@@ -1,26 +1,47 @@
 // The host's web app in Chromium, and the ways in which a user finds things in it.
 
 import { execFileSync } from 'node:child_process'
+import { buildSync } from 'esbuild'
 import { type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core'
 import { expect, onTestFinished } from 'vitest'
+import type { Generation } from './stand-in.ts'
 
 export type Within = Page | Locator
 
+export interface Options extends BrowserContextOptions {
+  /** A later host for the plugin to see, in place of the installed one. */
+  generation?: Generation
+}
+
+function standIn(generation: Generation): string {
+  const define = { GENERATION: JSON.stringify(generation), 'process.env.NODE_ENV': '"development"' }
+  const { outputFiles } = buildSync({
+    entryPoints: ['plugin/web/tests/stand-in.ts'],
+    bundle: true,
+    write: false,
+    define,
+  })
+  return outputFiles.map(({ text }) => text).join('')
+}
+
 /** Starts Chromium for one test, which fails if any page throws. The result opens a tab of the app at `url`. */
-export async function launch(): Promise<(url: string, options?: BrowserContextOptions) => Promise<Page>> {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim()
+export async function launch(): Promise<(url: string, options?: Options) => Promise<Page>> {
+  // The headless shell loads the app in two thirds of the time.
+  const find = 'command -v chromium-headless-shell || command -v chromium'
+  const executablePath = execFileSync('sh', ['-c', find], { encoding: 'utf8' }).trim()
   const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] })
   const crashes: string[] = []
   onTestFinished(async () => {
     await browser.close()
     expect(crashes).toEqual([])
   })
-  return async (url, options) => {
+  return async (url, { generation, ...options } = {}) => {
     const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1280, height: 900 }, ...options })
-    page.setDefaultTimeout(90_000)
+    page.setDefaultTimeout(1000 * Number(process.env.TESTKIT_PATIENCE ?? 90))
     page.on('pageerror', (error) => crashes.push(error.message))
     // The app does not connect while the browser thinks itself offline, as it does with loopback alone.
     await page.addInitScript(() => Object.defineProperty(navigator, 'onLine', { value: true }))
+    if (generation) await page.addInitScript(standIn(generation))
     await page.goto(url)
     // It opens a session by itself, and a click before then races with that.
     await composer(page).waitFor()
@@ -28,7 +49,7 @@ export async function launch(): Promise<(url: string, options?: BrowserContextOp
   }
 }
 
-const composer = (page: Page): Locator => page.locator('[contenteditable=true]')
+export const composer = (page: Page): Locator => page.locator('[contenteditable=true]')
 
 const byRole =
   (role: Parameters<Page['getByRole']>[0]) =>
@@ -43,6 +64,20 @@ export const field = (within: Within, name: string): Locator => within.getByLabe
 export const tab = (page: Page, name: string | RegExp): Locator => page.getByRole('tab', { name })
 export const textOf = (locator: Locator): ReturnType<typeof expect.poll<string>> =>
   expect.poll(() => locator.innerText())
+
+export const problems = (within: Within): Locator => within.locator('.ym-problems')
+
+export async function pick(within: Within, label: string, option: string): Promise<void> {
+  await field(within, label).click()
+  await within.getByRole('option', { name: option, exact: true }).click()
+}
+
+/** Goes from a session to one of its children's. */
+export async function openChild(page: Page, label: string): Promise<void> {
+  await button(page, /\d+ subagents?/).click()
+  await page.getByRole('treeitem', { name: label }).click()
+  await button(page, /\d+ subagents?/).waitFor({ state: 'detached' })
+}
 
 /** Goes to the list of plugins, and gives the button that opens this one's page. */
 export async function findSettings(page: Page): Promise<Locator> {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { button, delegate, findSettings, region, tab, textOf } from './app.ts'
 import { fanOut, LIMITS, PA, POOL, start } from './stage.ts'
 
-test('the app loads and delegates although the settings page throws while it is set up', async () => {
+test('the app loads and delegates although the host’s settings throw, and the page says so', async () => {
   const stage = await start({ [POOL]: PA })
   const page = await stage.open()
   // As on a host that has renamed the method.
@@ -22,8 +22,7 @@ test('the app loads and delegates although the settings page throws while it is 
   await textOf(region(page, 'Subagents')).toContain('1 finished')
   await page.unrouteAll({ behavior: 'wait' })
   await (await findSettings(page)).click()
-  await page.getByText('Components').waitFor()
-  expect(await page.locator('.ym-settings').count()).toBe(0)
+  await page.getByText('does not let the page read its settings').waitFor()
 })
 
 test('a panel that cannot be drawn, or has lost its stream, says so and recovers', async () => {

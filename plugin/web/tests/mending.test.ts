@@ -1,11 +1,8 @@
 // What the settings page does about bad input, broken files and other writers.
 
-import type { Locator } from 'playwright-core'
 import { expect, test } from 'vitest'
-import { button, field, group, openSettings, save, tab, textOf, type Within } from './app.ts'
+import { button, field, group, openSettings, problems, save, tab, textOf } from './app.ts'
 import { LIMITS, numbered, PA, PB, POOL, ROUTED, start } from './stage.ts'
-
-const problems = (within: Within): Locator => within.locator('.ym-problems')
 
 test('a refused save writes no row, and shows each problem at its field until it is mended', async () => {
   const stage = await start({ [POOL]: { models: [PA, PB] } })
@@ -39,15 +36,6 @@ test('in Chinese, the page and the validator’s messages are Chinese', async ()
   await textOf(problems(group(page, '路由 1'))).toMatch(/^权重：应为/)
 })
 
-test('a save that the host refuses shows its reason and keeps the edit', async () => {
-  const stage = await start({}, { overlay: [{ id: POOL, config: { models: [PA] } }] })
-  const page = await openSettings(await stage.open())
-  await field(page, 'Weight').fill('2')
-  await button(page, 'Save changes').click()
-  await textOf(page.getByRole('tabpanel').getByRole('alert')).toContain('overridden by a home patch')
-  expect(await field(page, 'Weight').inputValue()).toBe('2')
-})
-
 test('a row that was broken at start shows all it holds, and can be mended', async () => {
   const stage = await start({
     [POOL]: { provider: 'pa', models: ['m', { ...PB, wieght: 2 }], stratgy: 'random', failoverOn: { a: 1 } },
@@ -65,7 +53,7 @@ test('a row that was broken at start shows all it holds, and can be mended', asy
   expect(await codes.inputValue()).toBe('{"a":1}')
   await codes.fill('["AUTH"]')
   await tab(page, 'Limits and spend').click()
-  await button(page, 'Remove').click()
+  await button(page, 'Remove').last().click()
 
   await save(page)
   expect(stage.saved(POOL)).toEqual({

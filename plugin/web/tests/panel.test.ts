@@ -2,7 +2,7 @@
 
 import type { Locator, Page } from 'playwright-core'
 import { expect, test } from 'vitest'
-import { button, delegate, region, send, tab, textOf } from './app.ts'
+import { button, delegate, openChild, region, send, tab, textOf } from './app.ts'
 import { allowlist, fanOut, LIMITS, numbered, PA, PB, POOL, ROUTED, start } from './stage.ts'
 
 const pool = { [POOL]: { models: [PA, PB] } }
@@ -83,7 +83,7 @@ test('in Chinese, a refused credential and the children that it failed are told 
 test('the timeline can be narrowed to the children that failed, and a child’s session shows it too', async () => {
   const stage = await start(pool)
   const page = await stage.open()
-  await stage.order('fail', { provider: 'pb', status: 400, message: 'Malformed request' })
+  await stage.order('fail', { provider: 'pb', status: 401, message: 'Invalid API key' })
   await stage.order('script', fanOut(2, 1))
   await delegate(page)
   await tab(page, 'Routes').click()
@@ -93,10 +93,8 @@ test('the timeline can be narrowed to the children that failed, and a child’s 
   await button(page, '1 failed').click()
   expect(await page.locator('.ym-child').count()).toBe(2)
 
-  await button(page, /2 subagents/).click()
   const stream = page.waitForRequest(/yardmaster\/status/)
-  await page.getByRole('treeitem', { name: 'task 1' }).click()
-  await button(page, /2 subagents/).waitFor({ state: 'detached' })
+  await openChild(page, 'task 1')
   await tab(page, 'Routes').click()
   await stream
   await textOf(region(page, 'Subagents')).toMatch(/1 finished\s+1 failed/)
@@ -106,7 +104,7 @@ test('the panel lists 200 children, and holds a stream only while it is open', a
   const stage = await start({ ...pool, subagent: { maxActiveSubagents: 200 } })
   const page = await stage.open()
   const streams = new Set()
-  page.on('request', (request) => request.url().includes('/api/yardmaster/') && streams.add(request))
+  page.on('request', (request) => request.url().includes('/api/yardmaster/status') && streams.add(request))
   page.on('requestfailed', (request) => streams.delete(request))
   await stage.order('script', fanOut(200, 1))
   await delegate(page)
@@ -144,12 +142,12 @@ test('the routes refuse a caller who is not logged in, and name what is wrong wi
   const stage = await start(pool)
   const address = (path: string): string => new URL(`/api/yardmaster/${path}`, stage.url).href
   expect((await fetch(address('status?session=s&period=day'))).status).toBe(401)
-  for (const path of ['validate?row=yardmaster', 'reset?provider=pa&model=m']) {
+  for (const path of ['review', 'command?session=s', 'story?child=c&start=0', 'reset?provider=pa&model=m']) {
     expect((await fetch(address(path), { method: 'POST', body: '{}' })).status).toBe(401)
   }
 
   const { request } = await stage.open()
   const answer = await request.get(address('status?session=s&period=year'))
   expect([answer.status(), await answer.text()]).toEqual([400, 'period must be one of: day, week, month'])
-  expect((await request.post(address('validate?row=yardmaster'), { data: Buffer.from('{') })).status()).toBe(400)
+  expect((await request.post(address('review'), { data: Buffer.from('{') })).status()).toBe(400)
 })

@@ -47,7 +47,7 @@ test.for([
   await send(page, task)
   await tab(page, routes).click()
   await page.locator('.ym-child-name[data-tone=ok]').first().waitFor()
-  await shoot('panel', '.ym-budgets')
+  await shoot('panel', '.ym-windows')
   await openSettings(page)
   await shoot('settings', '.ym-settings .ym-section:has(.ym-chips)')
 })

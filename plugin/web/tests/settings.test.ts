@@ -1,13 +1,8 @@
 // Building and saving a configuration on the settings page.
 
 import { expect, test } from 'vitest'
-import { button, delegate, field, group, openSettings, save, tab, textOf, type Within } from './app.ts'
-import { allowlist, LIMITS, numbered, PA, PB, POOL, ROUTED, start } from './stage.ts'
-
-async function pick(within: Within, label: string, option: string): Promise<void> {
-  await field(within, label).click()
-  await within.getByRole('option', { name: option, exact: true }).click()
-}
+import { button, delegate, field, group, openSettings, pick, region, save, tab, textOf, type Within } from './app.ts'
+import { allowlist, fanOut, LIMITS, numbered, PA, PB, POOL, ROUTED, start } from './stage.ts'
 
 test('a pool built from nothing is obeyed by the next dispatch', async () => {
   const stage = await start()
@@ -76,6 +71,81 @@ test('a policy built from nothing is obeyed by the next dispatch', async () => {
   expect(await stage.order('finished', { children: 1 })).toEqual([{ provider: 'pb', effort: 'low', maxTokens: 2048 }])
 })
 
+test('a nested delegation set up on the page runs, and the panel shows both children', async () => {
+  const stage = await start()
+  const page = await openSettings(await stage.open())
+  await tab(page, 'Routed tool').click()
+  for (const [index, [name, provider]] of Object.entries({ lead: 'pa', helper: 'pb' }).entries()) {
+    await button(page, 'Add policy').click()
+    const policy = group(page, `Policy ${index + 1}`)
+    await field(policy, 'Name').fill(name)
+    await pick(policy, 'Provider', provider)
+    await pick(policy, 'Model', 'm')
+    await field(group(policy, 'Allowed efforts'), 'low').check()
+  }
+  await field(group(group(page, 'Policy 1'), 'May delegate to'), 'helper').check()
+  await field(group(page, 'The main agent may use'), 'lead').check()
+  await field(page, 'Maximum delegation depth').fill('2')
+  await save(page)
+
+  const call = (model: string) => ({ model, reasoning_effort: 'low' })
+  await stage.order('script', { tool: 'routed_subagent', calls: [call('lead')], nested: call('helper'), steps: 1 })
+  await button(page, 'New session').last().click()
+  await delegate(page)
+  expect(await stage.order('finished', { children: 2 })).toMatchObject([{ provider: 'pb' }, { provider: 'pa' }])
+  await tab(page, 'Routes').click()
+  await textOf(region(page, 'Subagents')).toMatch(/2 finished.*task 0\s+lead.*task 1\s+helper/s)
+})
+
+test('a policy is spread over two routes, and its children are too', async () => {
+  const stage = await start({
+    [ROUTED]: { rootModels: ['smart'], models: { smart: { ...PA, reasoningEfforts: ['low'], fallbacks: [PB] } } },
+  })
+  const page = await openSettings(await stage.open())
+  await tab(page, 'Routed tool').click()
+  await button(page, 'Spread this policy over several routes instead').click()
+  await page.getByRole('radio', { name: 'Random' }).check()
+  await page.getByRole('radio', { name: 'Round robin' }).check()
+  await field(group(page, 'Allowed efforts'), 'high').check()
+  await save(page)
+  const smart = { reasoningEfforts: ['low', 'high'], routes: [PA, PB], strategy: 'round-robin' }
+  expect(stage.saved(ROUTED)).toEqual({ rootModels: ['smart'], models: { smart } })
+
+  await stage.order('script', { ...fanOut(2, 1, { model: 'smart', reasoning_effort: 'low' }), tool: 'routed_subagent' })
+  await delegate(await stage.open())
+  const served = await stage.order<{ provider: string }[]>('finished', { children: 2 })
+  expect(served.map(({ provider }) => provider).sort()).toEqual(['pa', 'pb'])
+})
+
+test('off-peak prices are saved, and the page shows the price in force', async () => {
+  const stage = await start({
+    [POOL]: { models: [PA, PB] },
+    [LIMITS]: { prices: { pa: { m: { input: 2, output: 8 } } } },
+  })
+  const page = await openSettings(await stage.open())
+  await tab(page, 'Limits and spend').click()
+  await field(page, 'Currency').selectOption('USD')
+  await button(page, 'Add off-peak prices').click()
+  const typed = {
+    Input: '1',
+    Output: '4',
+    'Peak days': 'mon-fri',
+    'Peak hours': '09:00-12:00, 14:00-18:00',
+    'Time zone': 'Asia/Shanghai',
+  }
+  for (const [label, value] of Object.entries(typed)) await field(group(page, 'Off-peak prices'), label).fill(value)
+  await save(page)
+  expect(stage.saved(LIMITS)).toMatchObject({
+    currency: 'USD',
+    prices: { pa: { m: { offPeak: { input: 1, output: 4 } } } },
+  })
+  const table = page.getByRole('table', { name: /in USD\. The built-in table is from \d{4}-/ })
+  await textOf(table.getByRole('row', { name: 'pa/m' })).toMatch(
+    /2\s+8.*Yours · peak until|1\s+4.*Yours · off-peak until/s,
+  )
+  await textOf(table.getByRole('row', { name: 'pb/m' })).toContain('No price')
+})
+
 test('one click saves a new route together with its limits, price and budget', async () => {
   const stage = await start()
   const page = await openSettings(await stage.open())
@@ -88,7 +158,7 @@ test('one click saves a new route together with its limits, price and budget', a
   await fill(page, { 'Other…': 'HTTP_418' })
 
   await tab(page, 'Limits and spend').click()
-  await fill(page, { 'Silence timeout': '90000', 'Longest wait': '5000' })
+  await fill(page, { 'Silence timeout': '90s', 'Longest wait': '5000' })
   await button(page, 'Add provider').click()
   await fill(group(page, 'Provider 1'), { Provider: 'pa', 'Concurrent requests': '4', 'Requests per minute': '60' })
   await button(page, 'Add price list').click()
@@ -102,7 +172,7 @@ test('one click saves a new route together with its limits, price and budget', a
   await save(page)
   expect(stage.saved(POOL)).toEqual({ ...PA, applyToForkChildren: false, failoverOn: ['HTTP_418'] })
   expect(stage.saved(LIMITS)).toEqual({
-    silenceTimeoutMs: 90000,
+    silenceTimeoutMs: '90s',
     maxWaitMs: 5000,
     providers: { pa: { maxConcurrent: 4, requestsPerMinute: 60 } },
     prices: { pa: { m: { input: 2, output: 8, cacheRead: 0.05 } } },

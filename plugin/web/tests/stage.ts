@@ -5,10 +5,10 @@ import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import type { BrowserContextOptions, Page } from 'playwright-core'
+import type { Page } from 'playwright-core'
 import { onTestFinished } from 'vitest'
 import { parse, stringify } from 'yaml'
-import { launch } from './app.ts'
+import { launch, type Options } from './app.ts'
 
 export const POOL = 'subagent-default-model'
 export const ROUTED = 'routed-subagent'
@@ -28,18 +28,20 @@ interface Setup {
 
 export interface Stage {
   url: string
+  /** The ledger's file, which may not exist yet. */
+  ledger: string
   /** Gives one of the orders in web-stage.rs. */
   order<Answer>(order: string, details?: object): Promise<Answer>
   /** A row's configuration in the profile's patch file. */
   saved(row: string): Record<string, unknown> | undefined
   editByHand(rows: Rows): void
-  open(options?: BrowserContextOptions): Promise<Page>
+  open(options?: Options): Promise<Page>
 }
 
 const patchOf = (rows: Rows): string => stringify(Object.entries(rows).map(([id, config]) => ({ id, config })))
 
-/** Starts everything for one test. */
-export async function start(rows: Rows = {}, { overlay = [], models = ['m'] }: Setup = {}): Promise<Stage> {
+/** Starts everything for one test, on these rows or on a patch file's text. */
+export async function start(rows: Rows | string = {}, { overlay = [], models = ['m'] }: Setup = {}): Promise<Stage> {
   const stage = spawn('target/debug/web-stage', { stdio: ['pipe', 'pipe', 'inherit'] })
   const exit = once(stage, 'exit')
   const answers = createInterface(stage.stdout)[Symbol.asyncIterator]()
@@ -56,16 +58,18 @@ export async function start(rows: Rows = {}, { overlay = [], models = ['m'] }: S
     return JSON.parse(value)
   }
 
-  tell({ patch: patchOf(rows), overlay, models })
+  tell({ patch: typeof rows === 'string' ? rows : patchOf(rows), overlay, models })
   const open = await launch()
-  const { url, profile } = await order<{ url: string; profile: string }>('locate')
+  const locate = () => order<Record<'url' | 'profile' | 'ledger', string>>('locate')
+  const { url, profile, ledger } = await locate()
   const patch = join(profile, 'cordis.patch.yml')
   return {
     url,
+    ledger,
     order,
     saved: (row) => parse(readFileSync(patch, 'utf8')).find(({ id }: { id: string }) => id === row)?.config,
     editByHand: (rows) => writeFileSync(patch, patchOf(rows)),
-    open: (options) => open(url, options),
+    open: async (options) => open((await locate()).url, options),
   }
 }
 

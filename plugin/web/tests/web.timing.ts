@@ -1,4 +1,4 @@
-// Times the page and the panel on small and large inputs: `node_modules/.bin/vitest run --mode timing`.
+// Times the page and the panel on small inputs, on ten times those, and on the largest: `node_modules/.bin/vitest run --mode timing`.
 //
 // "Browser" is the processor time of the page's main thread, and "script" the part of it that ran JavaScript. Both
 // include the host's own views, and change little when the machine is busy. "Wall" adds the host's process, and the
@@ -44,7 +44,7 @@ async function stopwatch(
 
 // Elements are found by CSS below: a search by role costs the page more than what is being timed.
 
-test.for([3, 1000])('the page with %i routes and policies', async (count) => {
+test.for([3, 30, 1000])('the page with %i routes and policies', async (count) => {
   const models = numbered('m', count)
   const rows = { [POOL]: { provider: 'pa', models }, [ROUTED]: allowlist(numbered('p', count)) }
   const page = await (await start(rows, { models: ['m', ...models] })).open()
@@ -55,8 +55,8 @@ test.for([3, 1000])('the page with %i routes and policies', async (count) => {
     await time('open', () => open().then(() => page.locator(box).first().waitFor()))
     await page.locator(box).first().focus()
     await time('keystroke', () => page.keyboard.press('1'), 3)
-    const validator = new URL(`/api/yardmaster/validate?row=${row}`, page.url()).href
-    await time('validate', () => page.request.post(validator, { data: rows[row] }), REPEATS)
+    const validator = new URL(`/api/yardmaster/review`, page.url()).href
+    await time('validate', () => page.request.post(validator, { data: { drafts: rows, edited: [row] } }), REPEATS)
     await time('save', async () => {
       await page.click('.ym-save-bar [data-look=primary]')
       await page.locator('.ym-save-bar output', { hasText: /^Saved/ }).waitFor()
@@ -74,8 +74,8 @@ const firstEvent = (url: string): Promise<void> =>
 
 test.for([
   { routes: 3, children: 10 },
-  { routes: 3, children: 200 },
-  { routes: 1000, children: 10 },
+  { routes: 30, children: 100 },
+  { routes: 1000, children: 200 },
 ])('the panel with $routes routes and $children children', async ({ routes, children }) => {
   const models = numbered('m', routes)
   const rows = { [POOL]: { provider: 'pa', models }, subagent: { maxActiveSubagents: children } }
@@ -97,13 +97,14 @@ test.for([
   })
   const url = (await stream).url()
   await time('the host makes an update', () => page.evaluate(firstEvent, url), REPEATS)
+  await time('/routes', () => page.request.post(api(`command?${new URL(url).searchParams}`), { data: {} }), REPEATS)
   await time('a second open', () => page.waitForTimeout(IDLE_MS), 3)
   await time(
     'a second of updates',
     async () => {
       for (let sent = 0; sent < REPEATS; sent++) {
         await Promise.all([
-          page.request.post(api('reset?provider=pa&model=m1')),
+          page.request.post(api('reset?provider=pa&model=m1'), { data: {} }),
           page.waitForTimeout(IDLE_MS / REPEATS),
         ])
       }

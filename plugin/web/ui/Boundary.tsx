@@ -1,7 +1,7 @@
 // Says so when a view fails to render. Left to the host, the view would vanish without a word.
 
 import { Component, type ReactElement, type ReactNode } from 'react'
-import { messageOf } from '../api.ts'
+import { messageOf } from '../../common/errors.ts'
 import { useWords } from '../words/index.ts'
 import { Notice } from './Notice.tsx'
 

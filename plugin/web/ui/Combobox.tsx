@@ -18,13 +18,33 @@ interface Props extends Omit<InputHTMLAttributes<HTMLInputElement>, 'onChange'> 
 
 const reveal = (option: HTMLElement | null): void => option?.scrollIntoView({ block: 'nearest' })
 
+/** Moves a menu to the left by as much as it would stick out of the page. */
+function keepWithin(menu: HTMLElement | null): void {
+  const edge = menu?.closest('.ym')?.getBoundingClientRect().right
+  if (!menu || edge === undefined) return
+  menu.style.left = '0'
+  menu.style.left = `${Math.min(0, edge - menu.getBoundingClientRect().right)}px`
+}
+
+/** Those that hold `typed`, best first: an id that starts with it, then a word that does, then the rest. */
+function matches(suggestions: readonly Suggestion[], typed: string): Suggestion[] {
+  const ranked = suggestions.flatMap((suggestion) => {
+    const text = `${suggestion.id} ${suggestion.name ?? ''}`.toLowerCase()
+    const tests = [
+      text.startsWith(typed),
+      text.split(/[\s/_-]/).some((word) => word.startsWith(typed)),
+      text.includes(typed),
+    ]
+    return tests.includes(true) ? [{ suggestion, rank: tests.indexOf(true) }] : []
+  })
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ suggestion }) => suggestion)
+}
+
 export function Combobox({ value, suggestions, onChange, ...input }: Props): ReactElement {
   const listId = useId()
   // Only what was typed since the list opened narrows it.
   const [list, setList] = useState<{ filter: string; active: number }>()
-  const shown = list
-    ? suggestions.filter(({ id, name }) => `${id} ${name ?? ''}`.toLowerCase().includes(list.filter))
-    : []
+  const shown = list ? matches(suggestions, list.filter) : []
   const active = list && shown[list.active]
 
   function choose(id: string): void {
@@ -71,6 +91,7 @@ export function Combobox({ value, suggestions, onChange, ...input }: Props): Rea
       {shown.length > 0 && (
         <div
           id={listId}
+          ref={(menu) => keepWithin(menu)}
           role="listbox"
           className="ym-menu"
           tabIndex={-1}

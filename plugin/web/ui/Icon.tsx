@@ -32,8 +32,16 @@ export function Icon({ name }: { name: IconName }): ReactElement {
   )
 }
 
-export function IconButton(props: { icon: IconName; label: string; inert?: boolean; onClick(): void }): ReactElement {
-  const { icon, label, inert, onClick } = props
+interface ButtonProps {
+  icon: IconName
+  label: string
+  inert?: boolean
+  /** The next entry slides under the pointer, so the second half of a double click must not count. */
+  erases?: boolean
+  onClick(): void
+}
+
+export function IconButton({ icon, label, inert, erases, onClick }: ButtonProps): ReactElement {
   // `aria-disabled` keeps the focus on a button that has just become unusable; `disabled` would drop it.
   return (
     <button
@@ -42,7 +50,7 @@ export function IconButton(props: { icon: IconName; label: string; inert?: boole
       title={label}
       aria-label={label}
       aria-disabled={inert}
-      onClick={inert ? undefined : onClick}
+      onClick={({ detail }) => inert || (erases && detail > 1) || onClick()}
     >
       <Icon name={icon} />
     </button>

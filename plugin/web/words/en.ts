@@ -1,9 +1,21 @@
 // The English words. Their shape is the type that every other language must fill.
 
+import type { Currency } from '../../generated/types.ts'
+import type { Failure } from '../failure.ts'
+
+const quoted = (names: string[]): string => new Intl.ListFormat('en').format(names.map((name) => `“${name}”`))
+
 export const en = {
   language: 'en' as 'en' | 'zh',
   labelled: (label: string, text: string): string => `${label}: ${text}`,
   cancel: 'Cancel',
+  close: 'Close',
+  failure: ({ kind, message }: Failure): string =>
+    ({
+      refused: `The host did not accept the request${message ? `: ${message}` : '.'}`,
+      unreachable: `The host could not be reached (${message}). Nothing that you typed is lost; try again.`,
+      silent: 'The host has not answered, so the request may or may not have been carried out. Try again.',
+    })[kind],
   showAll: (n: number): string => `Show all ${n}`,
   showFewer: 'Show fewer',
   crashed: (reason: string): string => `Yardmaster could not draw this view. Routing is not affected.\n${reason}`,
@@ -42,7 +54,20 @@ export const en = {
     saved: 'Saved. It applies from the next request.',
     unsaved: 'Unsaved changes',
     toMend: (n: number): string => `${n} ${n === 1 ? 'problem' : 'problems'} to fix`,
-    failed: (reason: string): string => `The host did not accept the request: ${reason}`,
+    warned: 'Has warnings',
+    savedWarned: (tabs: string[]): string => `Saved, with warnings under ${quoted(tabs)}.`,
+    partlySaved: (saved: string[], unsaved: string[]): string =>
+      `Only ${quoted(saved)} was saved, not ${quoted(unsaved)}.`,
+    comments: {
+      question: 'Save without the comments?',
+      detail: (tabs: string[]): string =>
+        `The host writes ${quoted(tabs)} anew in cordis.patch.yml, and drops the comments inside. To keep them, edit the file by hand.`,
+      action: 'Save anyway',
+    },
+    overridden:
+      'These are the values in force. They come from the DSH home’s own cordis.patch.yml or a --patch file, which outrank this page. Change them there.',
+    unsupported:
+      'This version of the host does not let the page read its settings. Edit the profile’s cordis.patch.yml by hand.',
     disabled: (row: string): string => `The component “${row}” is not running. Switch it on under Components, below.`,
     readOnly: 'Settings cannot be changed from this connection.',
     emptyCatalog: 'The host lists no models. You can still type provider and model ids.',
@@ -60,6 +85,8 @@ export const en = {
       next: 'Next page',
     },
     repeated: 'this name is used twice; rename or remove one',
+    displaced:
+      'the host moves names that are whole numbers to the top, in ascending order; move this one up, or add a letter',
     strayKey: 'Unknown key',
     value: 'Value',
     moveUp: 'Move up',
@@ -87,6 +114,7 @@ export const en = {
       random: { name: 'Random', hint: 'Any usable route, by weight.' },
       priority: { name: 'Priority', hint: 'The first listed with room.' },
       adaptive: { name: 'Adaptive', hint: 'The soonest to finish.' },
+      cheapest: { name: 'Cheapest', hint: 'Plans first, for the least money.' },
     },
     moving: 'Failover and forks',
     failover: { label: 'Move a subagent when its route fails', hint: 'When off, the host retries on the same route.' },
@@ -107,7 +135,7 @@ export const en = {
   routed: {
     policies: {
       title: 'Policies',
-      hint: 'Each is a model with the efforts allowed on it. The effort “default” stands for naming none.',
+      hint: 'Each is a route or a pool of routes, with the efforts allowed there. The effort “default” stands for naming none.',
       item: 'Policy',
       add: 'Add policy',
     },
@@ -118,6 +146,7 @@ export const en = {
     efforts: 'Allowed efforts',
     spawnable: 'May delegate to',
     fallbacks: { title: 'Fallbacks, in order', item: 'Fallback', add: 'Add fallback' },
+    spread: 'Spread this policy over several routes instead',
     sameEffort: 'The same',
     noPolicies: 'Name a policy first.',
     tool: 'Tool',
@@ -132,7 +161,7 @@ export const en = {
 
   limits: {
     providers: {
-      title: 'Provider limits',
+      title: 'Provider limits and plans',
       hint: 'Subagents’ requests queue for these. Concurrency that you leave empty is learned from refusals.',
       item: 'Provider',
       add: 'Add provider',
@@ -141,11 +170,13 @@ export const en = {
     requestsPerMinute: 'Requests per minute',
     learned: 'Learned',
     waiting: 'Waiting',
+    durations: 'Write a time as 90s, 5 min or 1h. A bare number is milliseconds.',
     silence: { label: 'Silence timeout', hint: 'How long a response may make no progress.' },
     maxWait: { label: 'Longest wait', hint: 'How long to keep trying while the whole pool is failing.' },
+    maxResetWait: { label: 'Longest wait for a reset', hint: 'How long to wait when the whole pool is spent.' },
     prices: {
       title: 'Prices',
-      hint: 'Per million tokens, in your own currency.',
+      hint: 'Per million tokens. Those that you list here outrank the built-in ones.',
       item: 'Price list',
       add: 'Add price list',
     },
@@ -154,13 +185,69 @@ export const en = {
     rates: { input: 'Input', output: 'Output', cacheRead: 'Cache read', cacheWrite: 'Cache write' },
     budgets: {
       title: 'Budgets',
-      hint: 'Give either tokens or a cost. When a budget is spent, its routes rest until it renews.',
+      hint: 'Give one of requests, tokens and cost. When a budget is spent, its routes rest until it renews.',
       item: 'Budget',
       add: 'Add budget',
     },
     per: 'Period',
     periods: { session: 'Per session', day: 'Per day', week: 'Per week', month: 'Per month' },
+    aDuration: 'A duration',
+    length: 'Length',
+    sliding: 'Sliding',
     all: 'All',
+  },
+
+  plan: {
+    title: 'Plan',
+    add: 'Add plan',
+    hint: 'Read what is left from the provider, or count its windows here.',
+    usage: 'Read usage from',
+    noReader: 'Nowhere',
+    readers: {
+      kimi: 'Kimi Code',
+      glm: 'GLM Coding Plan',
+      minimax: 'MiniMax',
+      opencode: 'OpenCode Go',
+      deepseek: 'DeepSeek (balance)',
+      moonshot: 'Moonshot (balance)',
+      openrouter: 'OpenRouter (balance)',
+    },
+    reserve: 'Kept for the main agent',
+    windows: { item: 'Window', add: 'Add window' },
+  },
+
+  prices: {
+    currency: { label: 'Currency', hint: 'Choosing one turns on the built-in prices that exist in it.' },
+    noCurrency: 'None: only my own prices',
+    currencies: { USD: 'US dollar (USD)', CNY: 'Chinese yuan (CNY)' } satisfies Record<Currency, string>,
+    inForce: (currency: string | null, date: string | null): string =>
+      `Prices in force now${currency ? `, in ${currency}` : ''}.${date ? ` The built-in table is from ${date}.` : ''}`,
+    source: 'Source',
+    sources: { owner: 'Yours', builtIn: 'Built in', none: 'No price' },
+    coveredByPlan: 'paid by a plan',
+    periods: { peak: 'peak', offPeak: 'off-peak' },
+    offPeak: { title: 'Off-peak prices', add: 'Add off-peak prices', hint: 'They apply outside the peak hours.' },
+    days: 'Peak days',
+    everyDay: 'Every day, or such as mon-fri',
+    hours: 'Peak hours',
+    hoursExample: 'Such as 09:00-12:00, 14:00-18:00',
+    timeZone: 'Time zone',
+  },
+
+  store: {
+    title: 'Sharing',
+    hint: 'Hosts on one DSH home share limits, plans and budgets by themselves. For several machines, name a Valkey or Redis server.',
+    url: { label: 'Server address', hint: 'Such as rediss://cache.example:6379' },
+    noServer: 'None',
+    passwordEnv: { label: 'Password variable', hint: 'The name of an environment variable, not the password.' },
+    namespace: { label: 'Namespace', hint: 'Hosts share only within one.' },
+    states: { idle: 'Not asked yet', reached: 'Reached', unreachable: 'Out of reach' },
+    home: 'this DSH home',
+    server: (address: string, namespace: string | null): string => `${address}, namespace ${namespace}`,
+    slots: 'Slots in use',
+    host: 'Host',
+    own: 'this host',
+    mains: 'Main agents',
   },
 
   panel: {
@@ -176,6 +263,7 @@ export const en = {
     share: 'Share',
     standby: 'standby',
     learned: (limit: number): string => `${limit} (learned)`,
+    kept: (amount: string): string => `${amount} kept for the main agent`,
     states: {
       ready: 'Ready',
       full: 'Full',
@@ -193,18 +281,39 @@ export const en = {
     since: (time: string): string => `From ${time}`,
     earlier: 'Earlier subagents',
     later: 'Later subagents',
-    childStates: { running: 'Running', finished: 'Finished', failed: 'Failed', cancelled: 'Cancelled' },
+    latest: (time: string, running: boolean): string =>
+      `Go to the latest, ${running ? 'running since' : 'from'} ${time}`,
+    childStates: {
+      running: 'Running',
+      finished: 'Finished',
+      failed: 'Failed',
+      cancelled: 'Cancelled',
+      neverStarted: 'Never started',
+    },
     tally: (n: number, state: string): string => `${n} ${state.toLowerCase()}`,
     onlyThese: 'Show only these',
-    activities: { waiting: 'Waiting', running: 'Working', failed: 'Request failed' },
+    activities: {
+      waiting: 'Waiting',
+      running: 'Working',
+      failed: 'Request failed',
+      mixed: 'Working and waiting by turns',
+    },
     legend: { waiting: 'Waiting', failed: 'Failed request', moved: 'Moved' },
     moved: (from: string, to: string): string => `Moved from ${from} to ${to}`,
     receipt: 'Last fan-out',
     moves: 'Moves',
+    saved: 'Saved by plans',
     took: 'Took',
     waited: 'Total waiting',
     requests: 'Requests',
+    plans: 'Plans',
     spent: 'Spent',
+    unknown: 'Not known',
+    uncounted: (limit: string): string => `The use of ${limit} cannot be read`,
+    runsOut: (time: string): string => `At this pace, it runs out at ${time}`,
+    read: (time: string): string => `read ${time}`,
+    balance: (provider: string): string => `Balance on ${provider}`,
+    giveUp: 'Stop waiting',
     renews: (time: string): string => `renews ${time}`,
     used: (used: string, limit: string): string => `${used} of ${limit}`,
     usage: 'Usage in all sessions',

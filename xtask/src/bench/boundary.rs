@@ -14,13 +14,11 @@ struct Report {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Cost {
     strategy: String,
     routes: u32,
     waiting: u32,
     micros: f64,
-    with_ledger: f64,
 }
 
 /// Bytes in use after so many requests.
@@ -35,20 +33,10 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
     let (_, output) = script::run(workspace, "boundary")?;
     let Report { node, costs, memory } = serde_json::from_str(&output)?;
 
-    let rows = costs.into_iter().map(|Cost { strategy, routes, waiting, micros, with_ledger }| {
-        vec![
-            strategy,
-            routes.to_string(),
-            waiting.to_string(),
-            format!("{micros:.0} µs"),
-            format!("{with_ledger:.0} µs"),
-        ]
+    let rows = costs.into_iter().map(|Cost { strategy, routes, waiting, micros }| {
+        vec![strategy, routes.to_string(), waiting.to_string(), format!("{micros:.0} µs")]
     });
-    print_table(
-        &format!("One request, on the host's Node {node}"),
-        &["strategy", "routes", "waiting", "time", "with the ledger's checks"],
-        rows,
-    );
+    print_table(&format!("One request, on the host's Node {node}"), &["strategy", "routes", "waiting", "time"], rows);
 
     let megabytes = |bytes: f64| format!("{:.2} MB", bytes / 1e6);
     let rows = memory.iter().map(|at| vec![at.requests.to_string(), megabytes(at.wasm), megabytes(at.heap)]);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use yardmaster_testkit::{Contract, FanOut, Home, Providers, Request, Template};
+use yardmaster_testkit::{FanOut, Generation, Home, Providers, Request, Template};
 
 use super::scenario::{CHILDREN, PROVIDERS, Router, STEPS, Scenario};
 use super::{chart, print_table};
@@ -14,7 +14,7 @@ use crate::watch::watch;
 use crate::workspace::Workspace;
 
 /// A run is stopped this long after the delegation.
-pub(super) const TIME_LIMIT: Duration = Duration::from_secs(60);
+pub(super) const TIME_LIMIT: Duration = Duration::from_mins(1);
 
 #[derive(clap::Args)]
 #[group(id = "fan-out")]
@@ -98,7 +98,7 @@ fn time(scenario: Scenario, router: Router, seed: u64) -> Result<Run> {
     providers.seed(seed);
     providers.script(FanOut { calls: router.calls(), steps: STEPS }.script());
     let template = if router == Router::Host { Template::bare("headless")? } else { Template::packed("headless")? };
-    let home = Home::new(&template, &providers, Contract::Installed)?;
+    let home = Home::new(&template, &providers, Generation::Installed)?;
     home.patch(&router.patch().to_string())?;
 
     let host = home.run("Delegate.")?;

@@ -1,5 +1,6 @@
 //! Times what a user waits for in the real host, under each [`Setup`]: start-up, delegations, saves and `/routes`.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -10,12 +11,49 @@ use super::print_table;
 use super::setup::Setup;
 use crate::workspace::Workspace;
 
+/// Each row's id and module.
+const MODULES: [(&str, &str); 3] = [
+    ("yardmaster", "dsh-yardmaster"),
+    ("subagent-default-model", "dsh-yardmaster/pool"),
+    ("routed-subagent", "dsh-yardmaster/routed"),
+];
+
 #[derive(clap::Args)]
 #[group(id = "interfaces")]
 pub(super) struct Args {
-    /// Repeats of each timing in `start-up` and `interfaces`; the median is shown
+    /// Repeats of each timing in `load`, `start-up` and `interfaces`; the median is shown
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
+}
+
+/// Loads the plugin into hosts that are idle. Unlike [`cold`], this is not drowned in the host's own variation.
+pub(super) fn load(workspace: &Workspace, args: &Args) -> Result<()> {
+    let mut table = Vec::new();
+    for setup in [Setup::Unconfigured, Setup::Small, Setup::Tenfold, Setup::Large] {
+        eprintln!("load, {}", setup.name());
+        let (home, stand) = setup.install(workspace)?;
+        let mut home = home.with_probe()?;
+        home.overlay(MODULES.map(|(id, _)| json!({ "id": id, "disabled": true })))?;
+        let configs: HashMap<_, _> = setup.rows(0).into_iter().collect();
+        let rows = json!(MODULES.map(|(id, module)| (module, configs.get(id).cloned().unwrap_or(json!({})))));
+
+        let mut runs = Vec::new();
+        for _ in 0..args.repeats {
+            let host = home.run("Wait.")?;
+            stand.asked()?;
+            runs.push(host.ask("load", &rows)?);
+            drop(host);
+            stand.drain()?;
+        }
+        let median = |stages: &[usize], clock: &str| {
+            let sum = |run: &Value| stages.iter().filter_map(|&stage| run[stage][clock].as_f64()).sum();
+            format!("{:.1} ms", quartiles(runs.iter().map(sum).collect())[1])
+        };
+        let times = [median(&[0], "elapsed"), median(&[1], "elapsed"), median(&[0, 1], "mainThread")];
+        table.push([setup.name().into()].into_iter().chain(times).collect());
+    }
+    print_table("Loading the plugin: median", &["set-up", "import", "start", "main thread, both"], table);
+    Ok(())
 }
 
 /// Starts a host of each set-up in turn, round after round, so that a drift in the machine's speed touches all alike.

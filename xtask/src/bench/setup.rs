@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use yardmaster_testkit::{Call, Contract, Gate, Home, Provider, Providers, Reply, Template};
+use yardmaster_testkit::{Call, Gate, Generation, Home, Provider, Providers, Reply, Template};
 
 use super::script;
 use crate::workspace::Workspace;
@@ -23,12 +23,15 @@ pub(super) enum Setup {
     Small,
     /// The same, with the ledger of a year.
     YearOld,
+    /// Ten times as many.
+    Tenfold,
     /// A thousand routes, policies and budgets.
     Large,
 }
 
 impl Setup {
-    pub(super) const ALL: [Self; 5] = [Self::HostAlone, Self::Unconfigured, Self::Small, Self::YearOld, Self::Large];
+    pub(super) const ALL: [Self; 6] =
+        [Self::HostAlone, Self::Unconfigured, Self::Small, Self::YearOld, Self::Tenfold, Self::Large];
 
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -36,6 +39,7 @@ impl Setup {
             Self::Unconfigured => "unconfigured",
             Self::Small => "3 of each",
             Self::YearOld => "3, year's ledger",
+            Self::Tenfold => "30 of each",
             Self::Large => "1,000 of each",
         }
     }
@@ -45,6 +49,7 @@ impl Setup {
         let size = match self {
             Self::HostAlone | Self::Unconfigured => return Vec::new(),
             Self::Small | Self::YearOld => 3,
+            Self::Tenfold => 30,
             Self::Large => PROVIDERS * MODELS_EACH,
         };
         let routes = || (0..size).map(|index| (format!("p{}", index % PROVIDERS), format!("m{}", index / PROVIDERS)));
@@ -75,7 +80,7 @@ impl Setup {
 
         let template =
             if self == Self::HostAlone { Template::bare("headless")? } else { Template::packed("headless")? };
-        let home = Home::new(&template, &providers, Contract::Installed)?;
+        let home = Home::new(&template, &providers, Generation::Installed)?;
         let patch = self.rows(0).into_iter().map(|(id, config)| json!({ "id": id, "config": config }));
         home.patch(&patch.collect::<Value>().to_string())?;
         if self == Self::YearOld {

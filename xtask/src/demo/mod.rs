@@ -7,7 +7,7 @@ mod web;
 
 use anyhow::Result;
 use console::style;
-use yardmaster_testkit::Template;
+use yardmaster_testkit::{Generation, Template};
 
 use crate::package;
 use crate::workspace::Workspace;
@@ -15,15 +15,15 @@ use crate::workspace::Workspace;
 /// The scripted providers.
 const PROVIDERS: [&str; 3] = ["alpha", "beta", "gamma"];
 
-pub(crate) fn run(workspace: &Workspace, web: bool) -> Result<()> {
+pub(crate) fn run(workspace: &Workspace, web: bool, generation: Generation) -> Result<()> {
     println!("{}", style("Building the plugin and installing it into a scratch DSH home…").dim());
     package::pack(workspace)?;
     if web {
         return web::serve();
     }
     let template = Template::packed("headless")?;
-    pool::show(&template)?;
-    routed::show(&template)?;
+    pool::show(&template, generation)?;
+    routed::show(&template, generation)?;
     println!("\nFor the settings page and the live panel, run {}.", style("cargo xtask demo --web").bold());
     Ok(())
 }

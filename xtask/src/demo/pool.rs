@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, ensure};
 use console::style;
-use yardmaster_testkit::{Contract, FanOut, Fault, Home, Outcome, Provider, Providers, Request, Template};
+use yardmaster_testkit::{FanOut, Fault, Generation, Home, Outcome, Provider, Providers, Request, Template};
 
 use super::board::{Board, colour};
 use super::{PROVIDERS, introduce};
@@ -22,7 +22,7 @@ const PATCH: &str = "\
       - { provider: gamma, model: m }
 ";
 
-pub(super) fn show(template: &Template) -> Result<()> {
+pub(super) fn show(template: &Template, generation: Generation) -> Result<()> {
     let plot = format!(
         "{CHILDREN} subagents take {STEPS} steps each on three providers. Half-way, {VICTIM} goes down.\n\
          The host runs 8 at a time, so the last two wait their turn."
@@ -31,7 +31,7 @@ pub(super) fn show(template: &Template) -> Result<()> {
 
     let providers = Providers::start(PROVIDERS.map(|name| (name, Provider::default().timed(400, 800))))?;
     providers.script(FanOut::new(CHILDREN, STEPS).script());
-    let home = Home::new(template, &providers, Contract::Installed)?;
+    let home = Home::new(template, &providers, generation)?;
     home.patch(PATCH)?;
     let host = home.run("Delegate.")?;
 

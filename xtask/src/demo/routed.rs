@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use console::style;
-use yardmaster_testkit::{Call, Contract, FanOut, Fault, Home, Provider, Providers, ROOT, Request, Role, Template};
+use yardmaster_testkit::{Call, FanOut, Fault, Generation, Home, Provider, Providers, ROOT, Request, Role, Template};
 
 use super::board::colour;
 use super::{PROVIDERS, introduce};
@@ -23,7 +23,7 @@ const PATCH: &str = "\
         fallbacks: [{ provider: gamma, model: m }]
 ";
 
-pub(super) fn show(template: &Template) -> Result<()> {
+pub(super) fn show(template: &Template, generation: Generation) -> Result<()> {
     let plot = "The main agent picks a policy and an effort for each of three tasks; beta is still down.";
     introduce("2. The routed_subagent tool", plot, PATCH);
 
@@ -34,7 +34,7 @@ pub(super) fn show(template: &Template) -> Result<()> {
         Call::delegate("routed_subagent", task).with("model", policy).with("reasoning_effort", effort)
     });
     providers.script(FanOut { calls: calls.collect(), steps: 1 }.script());
-    let home = Home::new(template, &providers, Contract::Installed)?;
+    let home = Home::new(template, &providers, generation)?;
     home.patch(PATCH)?;
     let host = home.run("Delegate.")?;
     ensure!(host.wait()?.success(), "the host failed:\n{}", host.stderr());
@@ -51,6 +51,8 @@ pub(super) fn show(template: &Template) -> Result<()> {
         };
         println!("  task {task}  {policy:6}  {effort:6}  {outcome}");
     }
+    let finished = requests.iter().filter(|request| request.finished()).count();
+    ensure!(finished == 2, "{finished} routed subagents finished, not the two that are permitted");
     Ok(())
 }
 

@@ -83,7 +83,7 @@ pub(super) fn serve() -> Result<()> {
     println!("  As text:       send /routes, /routes check or /routes usage.\n\nPress Enter to stop.");
     if io::stdin().read_line(&mut String::new())? == 0 {
         // Started with no input, as in the background: nobody can press Enter.
-        app.host.wait_within(Duration::from_secs(24 * 3600))?;
+        app.host.wait_within(Duration::from_hours(24))?;
     }
     Ok(())
 }

@@ -1,10 +1,19 @@
 //! The three rows of configuration, parsed once into types that cannot be invalid.
 
+mod budget;
+mod duration;
+mod entry;
+mod form;
 mod limits;
+mod peak;
 mod pool;
+mod prices;
 mod problem;
 mod reader;
 mod routed;
+mod rows;
+pub(crate) mod stakes;
+mod store;
 
 use std::{cell::RefCell, fmt};
 
@@ -12,17 +21,24 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+pub(crate) use self::budget::UsageSource;
 pub(crate) use self::{
-    limits::{Budget, Limits, Price, ProviderLimits},
+    budget::{Budget, Per, Plan, Unit},
+    entry::EntryConfig,
+    form::{defaults, strategies},
+    limits::Limits,
     pool::{PoolConfig, Strategy},
     problem::refusal,
-    reader::nearest,
+    reader::{nearest, plain},
     routed::{Allowlist, Policy, effort_of},
+    rows::Rows,
 };
 pub use self::{
-    limits::{Per, Unit},
+    form::{Spelling, spellings},
     problem::{PathStep, Problem, RowProblem, Severity},
+    store::Server,
 };
+pub(crate) use crate::prices::Price;
 use crate::text::text;
 
 /// The most routes, policies or budgets in a row.
@@ -44,9 +60,30 @@ pub enum Row {
     Limits,
 }
 
+impl Row {
+    pub(crate) const ALL: [Self; 3] = [Self::Pool, Self::Routed, Self::Limits];
+
+    pub(crate) fn id(self) -> &'static str {
+        match self {
+            Self::Pool => "subagent-default-model",
+            Self::Routed => "routed-subagent",
+            Self::Limits => "yardmaster",
+        }
+    }
+
+    /// Its `name`: the module of this package that it loads.
+    pub(crate) fn module(self) -> &'static str {
+        match self {
+            Self::Pool => "dsh-yardmaster/pool",
+            Self::Routed => "dsh-yardmaster/routed",
+            Self::Limits => "dsh-yardmaster",
+        }
+    }
+}
+
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+        f.write_str(self.id())
     }
 }
 
@@ -55,11 +92,13 @@ pub(crate) struct Reading<T> {
     /// None if the row is empty, incomplete or invalid.
     pub(crate) config: Option<T>,
     pub(crate) problems: Vec<Problem>,
+    spellings: Vec<Spelling>,
 }
 
 impl<T> Reading<T> {
     fn of(json: &str, read: impl FnOnce(&reader::Node<'_>) -> Option<T>) -> Self {
-        let refused = |message| Self { config: None, problems: vec![Problem::error([], message)] };
+        let refused =
+            |message| Self { config: None, problems: vec![Problem::error([], message)], spellings: Vec::new() };
         if json.len() > MAX_ROW_MEGABYTES << 20 {
             return refused(text!(
                 "is too large; keep it under {MAX_ROW_MEGABYTES} MiB",
@@ -70,61 +109,11 @@ impl<T> Reading<T> {
             Ok(value) => value,
             Err(error) => return refused(text!("cannot be read: {error}", "无法读取：{error}")),
         };
-        let problems = RefCell::default();
+        let notes = RefCell::default();
         let empty = value.is_null() || value.as_object().is_some_and(serde_json::Map::is_empty);
-        let config = if empty { None } else { read(&reader::Node::root(&value, &problems)) };
-        let problems: Vec<Problem> = problems.into_inner();
-        Self { config: config.filter(|_| !problems.iter().any(Problem::is_error)), problems }
-    }
-}
-
-/// The configuration of one row that is in force, and the problems of the one last offered.
-#[derive(Debug)]
-pub(crate) struct Setting<T> {
-    pub(crate) config: Option<T>,
-    problems: Vec<Problem>,
-    /// Whether the row has been valid since it was enabled.
-    sound: bool,
-}
-
-impl<T> Default for Setting<T> {
-    fn default() -> Self {
-        Self { config: None, problems: Vec::new(), sound: false }
-    }
-}
-
-impl<T> Setting<T> {
-    /// Takes a valid reading, or keeps the last good configuration. No reading means that the row is disabled.
-    pub(crate) fn update(&mut self, reading: Option<Reading<T>>) {
-        match reading {
-            None => *self = Self::default(),
-            Some(Reading { problems, .. }) if problems.iter().any(Problem::is_error) => self.problems = problems,
-            Some(Reading { config, problems }) => *self = Self { config, problems, sound: true },
-        }
-    }
-
-    /// Whether what was last offered is what is in force.
-    pub(crate) fn is_valid(&self) -> bool {
-        !self.problems.iter().any(Problem::is_error)
-    }
-
-    /// The problems, and a word on it if an invalid edit is being ignored.
-    pub(crate) fn report(&self) -> Vec<Problem> {
-        let ignored = (self.sound && !self.is_valid()).then(|| {
-            Problem::warning(
-                [],
-                text!(
-                    "the edit is ignored; the last good configuration is still in use",
-                    "此次修改未生效；仍在使用上一份有效配置"
-                ),
-            )
-        });
-        self.problems.iter().cloned().chain(ignored).collect()
-    }
-
-    /// What is wrong, if the row is invalid and has no good configuration to fall back on.
-    pub(crate) fn breakage(&self, row: Row) -> Option<String> {
-        if self.sound { None } else { refusal(row, &self.problems) }
+        let config = if empty { None } else { read(&reader::Node::root(&value, &notes)) };
+        let reader::Notes { problems, spellings } = notes.into_inner();
+        Self { config: config.filter(|_| !problems.iter().any(Problem::is_error)), problems, spellings }
     }
 }
 

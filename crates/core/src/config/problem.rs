@@ -74,8 +74,8 @@ impl Problem {
         self.severity == Severity::Error
     }
 
-    /// Such as `models[2].weight: must be …`.
-    fn located(&self) -> Text {
+    /// Such as `models[2].weight`.
+    pub(crate) fn place(&self) -> String {
         let mut path = String::new();
         for step in &self.path {
             let dot = if path.is_empty() { "" } else { "." };
@@ -85,6 +85,12 @@ impl Problem {
                 PathStep::Index(index) => write!(path, "[{index}]"),
             };
         }
+        path
+    }
+
+    /// Such as `models[2].weight: must be …`.
+    fn located(&self) -> Text {
+        let path = self.place();
         if path.is_empty() { self.message.clone() } else { text!("{path}: {}", "{path}：{}", self.message) }
     }
 }
@@ -103,7 +109,7 @@ impl fmt::Display for Problem {
 }
 
 /// The errors among a row's problems as one message, if there are any.
-pub(crate) fn refusal(row: Row, problems: &[Problem]) -> Option<String> {
-    let errors: Vec<_> = problems.iter().filter(|problem| problem.is_error()).map(Problem::to_string).collect();
+pub(crate) fn refusal<'a>(row: Row, problems: impl IntoIterator<Item = &'a Problem>) -> Option<String> {
+    let errors: Vec<_> = problems.into_iter().filter(|problem| problem.is_error()).map(Problem::to_string).collect();
     (!errors.is_empty()).then(|| format!("The configuration of {row} is invalid:\n{}", errors.join("\n")))
 }

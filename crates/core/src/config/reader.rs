@@ -4,14 +4,15 @@
 //! `true`, one item for a list of one) and refuses the rest. Every method that returns `None` for a
 //! value that was given has reported why.
 
-use std::{cell::RefCell, time::Duration};
+use std::{cell::RefCell, ops::RangeInclusive, time::Duration};
 
 use serde_json::{Map, Value};
 
-use super::{MAX_ID_CHARS, MAX_ITEMS, PathStep, Problem, Severity};
+use super::{MAX_ID_CHARS, MAX_ITEMS, PathStep, Problem, Severity, Spelling};
 use crate::{
     route::Id,
     text::{Text, clip, disturbs_layout, listed, one_line, text},
+    time::DAY,
 };
 
 /// More problems than this help nobody, and a hostile file could cause millions.
@@ -20,12 +21,19 @@ const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 const MAX_MILLIS: u64 = 24 * 60 * 60 * 1000;
 const USUAL_EFFORTS: [&str; 9] = ["default", "off", "none", "minimal", "low", "medium", "high", "xhigh", "max"];
 
+/// What is noted while a row is read.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub(super) problems: Vec<Problem>,
+    pub(super) spellings: Vec<Spelling>,
+}
+
 /// A value, where it stands, and where its faults go.
 #[derive(Clone)]
 pub(super) struct Node<'a> {
     value: &'a Value,
     path: Vec<PathStep>,
-    problems: &'a RefCell<Vec<Problem>>,
+    notes: &'a RefCell<Notes>,
 }
 
 /// A map whose keys have been checked.
@@ -35,12 +43,12 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn root(value: &'a Value, problems: &'a RefCell<Vec<Problem>>) -> Self {
-        Self { value, path: Vec::new(), problems }
+    pub(super) fn root(value: &'a Value, notes: &'a RefCell<Notes>) -> Self {
+        Self { value, path: Vec::new(), notes }
     }
 
     fn child(&self, step: impl Into<PathStep>, value: &'a Value) -> Self {
-        Self { value, path: [self.path.as_slice(), &[step.into()]].concat(), problems: self.problems }
+        Self { value, path: [self.path.as_slice(), &[step.into()]].concat(), notes: self.notes }
     }
 
     pub(super) fn path(&self) -> Vec<PathStep> {
@@ -49,7 +57,7 @@ impl<'a> Node<'a> {
 
     /// Another place in the same row, to report a problem at.
     pub(super) fn at_path(&self, path: Vec<PathStep>) -> Self {
-        Self { value: &Value::Null, path, problems: self.problems }
+        Self { value: &Value::Null, path, notes: self.notes }
     }
 
     pub(super) fn is_map(&self) -> bool {
@@ -61,9 +69,17 @@ impl<'a> Node<'a> {
     }
 
     fn report(&self, severity: Severity, message: impl FnOnce() -> Text) {
-        let mut problems = self.problems.borrow_mut();
+        let problems = &mut self.notes.borrow_mut().problems;
         if problems.iter().filter(|problem| problem.severity == severity).count() < MAX_PROBLEMS {
             problems.push(Problem { path: self.path(), severity, message: message() });
+        }
+    }
+
+    /// Notes what the value was taken to mean, if that is not how it was written.
+    pub(super) fn read_as(&self, meant: impl Into<Value>) {
+        let value = meant.into();
+        if value != *self.value {
+            self.notes.borrow_mut().spellings.push(Spelling { path: self.path(), value });
         }
     }
 
@@ -99,11 +115,25 @@ impl<'a> Node<'a> {
 
     pub(super) fn words(&self) -> Option<&'a str> {
         match self.value {
-            Value::String(words) if !self.is_blank() => Some(words.trim()),
+            Value::String(words) if !self.is_blank() => {
+                self.read_as(words.trim());
+                Some(words.trim())
+            }
             // YAML has already turned `4.10` into 4.1, so the number cannot be trusted to spell what was meant.
             Value::Number(_) | Value::Bool(_) => self.expected(&text!("text (put it in quotes)", "文本（请加引号）")),
             _ => self.expected(&text!("text", "文本")),
         }
+    }
+
+    /// The value if it is text. Anything else is not reported.
+    pub(super) fn text(&self) -> Option<&'a str> {
+        self.value.as_str().map(str::trim)
+    }
+
+    /// The value if it is text or a list of texts. Anything else is not reported.
+    pub(super) fn texts(&self) -> Option<Vec<&'a str>> {
+        let items = self.value.as_array().map_or(std::slice::from_ref(self.value), Vec::as_slice);
+        items.iter().map(Value::as_str).collect()
     }
 
     pub(super) fn id(&self) -> Option<Id> {
@@ -121,32 +151,40 @@ impl<'a> Node<'a> {
                 "含有换行或不可见字符；请重新输入"
             ))
         } else {
+            if let Some(stray) = stray_character(id) {
+                self.warn(text!("holds \"{stray}\", which is probably a typing slip", "含有“{stray}”，可能是输入有误"));
+            }
             Some(id.into())
         }
     }
 
     pub(super) fn effort(&self) -> Option<Id> {
         let id = self.id()?;
-        Some(USUAL_EFFORTS.into_iter().find(|usual| usual.eq_ignore_ascii_case(&id)).map_or(id, Id::from))
+        let effort = USUAL_EFFORTS.into_iter().find(|usual| usual.eq_ignore_ascii_case(&id)).map_or(id, Id::from);
+        self.read_as(&*effort);
+        Some(effort)
     }
 
     pub(super) fn choice<T: Copy>(&self, options: &[(&str, T)]) -> Option<T> {
         let given = self.words()?;
-        let found = options.iter().find(|(name, _)| plain(name) == plain(given)).map(|(_, option)| *option);
-        if found.is_none() {
+        let Some((name, option)) = options.iter().find(|(name, _)| plain(name) == plain(given)) else {
             self.unknown(&text!("value", "取值"), given, options.iter().map(|(name, _)| *name));
-        }
-        found
+            return None;
+        };
+        self.read_as(*name);
+        Some(*option)
     }
 
     pub(super) fn flag(&self) -> Option<bool> {
         let spelt = self.value.as_str().map(|words| words.trim().to_ascii_lowercase());
-        match (self.value, spelt.as_deref()) {
-            (Value::Bool(flag), _) => Some(*flag),
-            (_, Some("true" | "yes" | "on")) => Some(true),
-            (_, Some("false" | "no" | "off")) => Some(false),
-            _ => self.expected(&text!("true or false", " true 或 false")),
-        }
+        let flag = match (self.value, spelt.as_deref()) {
+            (Value::Bool(flag), _) => *flag,
+            (_, Some("true" | "yes" | "on")) => true,
+            (_, Some("false" | "no" | "off")) => false,
+            _ => return self.expected(&text!("true or false", " true 或 false")),
+        };
+        self.read_as(flag);
+        Some(flag)
     }
 
     fn number(&self) -> Option<f64> {
@@ -162,9 +200,14 @@ impl<'a> Node<'a> {
 
     fn integer(&self, least: u64, most: u64) -> Option<u64> {
         let whole = self.number().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(crate::whole);
-        whole
-            .filter(|whole| (least..=most).contains(whole))
-            .or_else(|| self.expected(&text!("a whole number from {least} to {most}", " {least} 到 {most} 之间的整数")))
+        match whole {
+            Some(whole) if (least..=most).contains(&whole) => Some(whole),
+            _ if most < MAX_SAFE_INTEGER => {
+                self.expected(&text!("a whole number from {least} to {most}", " {least} 到 {most} 之间的整数"))
+            }
+            Some(whole) if whole > most => self.refuse(text!("is too large", "过大")),
+            _ => self.expected(&text!("a whole number, {least} or more", "不小于 {least} 的整数")),
+        }
     }
 
     pub(super) fn positive(&self) -> Option<u64> {
@@ -176,7 +219,42 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn millis(&self, least: u64) -> Option<Duration> {
-        self.integer(least, MAX_MILLIS).map(Duration::from_millis)
+        if self.number().is_some() {
+            self.integer(least, MAX_MILLIS).map(Duration::from_millis)
+        } else {
+            self.duration(Duration::from_millis(least)..=Duration::from_millis(MAX_MILLIS))
+        }
+    }
+
+    /// A duration with its unit, such as `90s`.
+    pub(super) fn duration(&self, range: RangeInclusive<Duration>) -> Option<Duration> {
+        let Some(duration) = self.value.as_str().and_then(super::duration::parse) else {
+            return self
+                .expected(&text!("a duration such as 90s, 5 min, 1h or 30d", "时长，例如 90s、5 min、1h 或 30d"));
+        };
+        let (least, days) = (range.start(), range.end().as_secs() / DAY.as_secs());
+        let wanted = || text!("from {least:?} to {days}d", " {least:?} 到 {days}d 之间的时长");
+        range.contains(&duration).then_some(duration).or_else(|| self.expected(&wanted()))
+    }
+
+    /// A number from 0 to 100, with or without its sign.
+    pub(super) fn percent(&self) -> Option<f64> {
+        let signed = || self.value.as_str()?.trim().strip_suffix(['%', '％'])?.trim().parse().ok();
+        // `0.2` is more likely a fraction than a fifth of one percent.
+        let bare = self.number().filter(|number| *number <= 0.0 || *number >= 1.0);
+        let percent = bare.or_else(signed).filter(|percent| (0.0..=100.0).contains(percent));
+        percent
+            .or_else(|| self.expected(&text!("a percent from 0 to 100, such as 20", " 0 到 100 之间的百分数，例如 20")))
+    }
+
+    pub(super) fn starts_with_digit(&self) -> bool {
+        let digit = |words: &str| words.trim_start().starts_with(|c: char| c.is_ascii_digit());
+        self.value.is_number() || self.value.as_str().is_some_and(digit)
+    }
+
+    /// Whether a fault has been found at this value or within it.
+    pub(super) fn has_errors(&self) -> bool {
+        self.notes.borrow().problems.iter().any(|problem| problem.is_error() && problem.path.starts_with(&self.path))
     }
 
     fn within_limit(&self, count: usize) -> Option<()> {
@@ -190,7 +268,10 @@ impl<'a> Node<'a> {
     pub(super) fn list<T>(&self, mut read: impl FnMut(&Self) -> Option<T>) -> Option<Vec<T>> {
         let items = match self.value {
             Value::Array(items) => items.as_slice(),
-            Value::String(words) if !words.contains([',', '，']) => std::slice::from_ref(self.value),
+            Value::String(words) if !words.contains([',', '，']) => {
+                self.read_as([words.as_str()]);
+                std::slice::from_ref(self.value)
+            }
             _ => return self.expected(&text!("a list, such as [a, b]", "列表，例如 [a, b]")),
         };
         self.within_limit(items.len())?;
@@ -257,8 +338,15 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// What an input method or a word processor leaves in an id: a full-width letter, a curly quote, or a closing stop.
+fn stray_character(id: &str) -> Option<char> {
+    let is_lookalike =
+        |c: &char| matches!(c, '－'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' | '‘'..='”' | '‐'..='—' | '\u{a0}');
+    id.chars().find(is_lookalike).or_else(|| id.chars().next_back().filter(|c| ".,;。，；".contains(*c)))
+}
+
 /// A name without its letter case and separators.
-fn plain(name: &str) -> String {
+pub(crate) fn plain(name: &str) -> String {
     clip(name, MAX_ID_CHARS).to_lowercase().replace(['-', '_', ' '], "")
 }
 

@@ -6,21 +6,35 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{
     MAX_ITEMS, Reading,
+    entry::{Draft, ENTRY_KEYS, EntryConfig},
+    pool::{STRATEGIES, Strategy},
     reader::{Fields, Node},
 };
 use crate::{
     IndexMap,
-    route::{Id, Route},
+    route::Id,
     text::{clip, one_line, text},
 };
 
 const KEYS: [&str; 5] = ["toolName", "enableRunInBackground", "maxDepth", "rootModels", "models"];
-const POLICY_KEYS: [&str; 7] =
-    ["provider", "model", "reasoningEfforts", "maxTokens", "description", "spawnableModels", "fallbacks"];
+const POLICY_KEYS: [&str; 9] = [
+    "routes",
+    "strategy",
+    "provider",
+    "model",
+    "reasoningEfforts",
+    "maxTokens",
+    "description",
+    "spawnableModels",
+    "fallbacks",
+];
 const FALLBACK_KEYS: [&str; 3] = ["provider", "model", "reasoningEffort"];
 const MAX_DESCRIPTION_CHARS: usize = 500;
 /// Tools that the host adds to an agent later, so that they cannot be seen to collide.
 const RESERVED_TOOLS: [&str; 2] = ["run_code", "structured_output"];
+pub(super) const DEFAULT_TOOL_NAME: &str = "routed_subagent";
+pub(super) const DEFAULT_BACKGROUND: bool = true;
+pub(super) const DEFAULT_MAX_DEPTH: u64 = 1;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Allowlist {
@@ -36,13 +50,14 @@ pub(crate) struct Allowlist {
 
 #[derive(Debug, PartialEq, Hash)]
 pub(crate) struct Policy {
-    pub(crate) route: Route,
+    /// Never empty: its `routes`, or its one route and then its `fallbacks`.
+    pub(crate) entries: Vec<EntryConfig>,
+    pub(crate) strategy: Strategy,
     /// Never empty.
     pub(crate) efforts: Vec<Id>,
     pub(crate) max_tokens: Option<u64>,
     pub(crate) description: Option<String>,
     pub(crate) spawnable: Vec<Id>,
-    pub(crate) fallbacks: Vec<(Route, Option<Id>)>,
 }
 
 /// The effort to send for one that was written: `default` stands for naming none.
@@ -57,17 +72,26 @@ impl Allowlist {
     }
 
     fn from_fields(row: &Fields<'_>, taken: &[String]) -> Option<Self> {
-        let tool_name = row.optional("toolName", tool_name).unwrap_or_else(|| "routed_subagent".into());
-        let background = row.optional("enableRunInBackground", Node::flag).unwrap_or(true);
-        let max_depth = row.optional("maxDepth", Node::positive).unwrap_or(1);
+        let tool_name = row.optional("toolName", tool_name).unwrap_or_else(|| DEFAULT_TOOL_NAME.into());
+        let background = row.optional("enableRunInBackground", Node::flag).unwrap_or(DEFAULT_BACKGROUND);
+        let max_depth = row.optional("maxDepth", Node::positive).unwrap_or(DEFAULT_MAX_DEPTH);
         let named = row.optional("models", Node::named).unwrap_or_default();
         let policies: IndexMap<_, _> =
             named.iter().filter_map(|(id, node)| Some((id.clone(), policy(node, &named)?))).collect();
         let roots = row.get("rootModels").filter(|roots| !roots.is_empty_list());
-        let Some(roots) = roots.filter(|_| !named.is_empty()) else {
-            row.at(if named.is_empty() { "models" } else { "rootModels" }).warn(text!(
-                "is empty, so no tool is offered; set both models and rootModels",
-                "为空，因此不会提供工具；请同时设置 models 和 rootModels"
+        if named.is_empty() {
+            row.at("models")
+                .warn(text!("is empty, so no tool is offered; add a policy", "为空，因此不会提供工具；请添加策略"));
+            roots?.warn(text!(
+                "names policies that do not exist; add or remove them",
+                "所列策略均不存在；请添加这些策略，或将其移除"
+            ));
+            return None;
+        }
+        let Some(roots) = roots else {
+            row.at("rootModels").warn(text!(
+                "is empty, so no tool is offered; choose the policies that the main agent may use",
+                "为空，因此不会提供工具；请选择主智能体可用的策略"
             ));
             return None;
         };
@@ -78,22 +102,38 @@ impl Allowlist {
                 "与名为 {tool_name} 的另一个工具冲突；请换一个名称"
             ));
         }
-        let routes: FxHashSet<_> = policies.values().flat_map(Policy::routes).collect();
+        let routes: FxHashSet<_> =
+            policies.values().flat_map(|policy| &policy.entries).map(|entry| &entry.route).collect();
         if routes.len() > MAX_ITEMS {
             return row
                 .at("models")
                 .refuse(text!("names too many routes; keep at most {MAX_ITEMS}", "路由过多；最多 {MAX_ITEMS} 条"));
+        }
+        for id in too_deep_to_delegate(&roots, &policies, max_depth) {
+            let node = &named[id];
+            node.at_path([node.path(), vec!["spawnableModels".into()]].concat()).warn(text!(
+                "has no effect, since at maxDepth {max_depth} this policy's children may not delegate; raise maxDepth",
+                "不起作用：maxDepth 为 {max_depth} 时，此策略的子智能体不能继续委派；请调高 maxDepth"
+            ));
         }
         let digest = FxBuildHasher.hash_one((&tool_name, background, max_depth, &roots, policies.as_slice()));
         Some(Self { tool_name, background, max_depth, roots, policies, revision: format!("{digest:x}").into() })
     }
 }
 
-impl Policy {
-    /// Its route, then its fallbacks.
-    pub(crate) fn routes(&self) -> impl Iterator<Item = &Route> {
-        std::iter::once(&self.route).chain(self.fallbacks.iter().map(|(route, _)| route))
+/// The policies that list others to delegate to, but whose children only ever run at the greatest depth.
+fn too_deep_to_delegate<'a>(roots: &[Id], policies: &'a IndexMap<Id, Policy>, max_depth: u64) -> Vec<&'a Id> {
+    // Breadth first, so that each policy gets the least depth at which it can run.
+    let mut depths: IndexMap<&Id, u64> = roots.iter().map(|id| (id, 1)).collect();
+    let mut next = 0;
+    while let Some((&id, &depth)) = depths.get_index(next) {
+        for spawnable in policies.get(id).iter().flat_map(|policy| &policy.spawnable) {
+            depths.entry(spawnable).or_insert(depth + 1);
+        }
+        next += 1;
     }
+    let delegating = policies.iter().filter(|(_, policy)| !policy.spawnable.is_empty()).map(|(id, _)| id);
+    delegating.filter(|id| depths.get(id).unwrap_or(&1) >= &max_depth).collect()
 }
 
 fn tool_name(node: &Node<'_>) -> Option<Id> {
@@ -109,7 +149,10 @@ fn tool_name(node: &Node<'_>) -> Option<Id> {
 
 fn policy(node: &Node<'_>, policies: &IndexMap<Id, Node<'_>>) -> Option<Policy> {
     let fields = node.fields(&POLICY_KEYS)?;
-    let route = route(&fields);
+    let pool = match fields.get("routes").filter(|routes| !routes.is_empty_list()) {
+        Some(routes) => routes_as_pool(&fields, &routes),
+        None => route_with_fallbacks(&fields),
+    };
     let efforts = fields.required("reasoningEfforts", |efforts| {
         if efforts.is_empty_list() {
             return efforts.refuse(text!(
@@ -122,20 +165,46 @@ fn policy(node: &Node<'_>, policies: &IndexMap<Id, Node<'_>>) -> Option<Policy> 
     let max_tokens = fields.optional("maxTokens", Node::positive);
     let description = fields.optional("description", description);
     let spawnable = fields.optional("spawnableModels", |node| references(node, policies)).unwrap_or_default();
-    let fallbacks = fields.optional("fallbacks", |node| node.list(fallback)).unwrap_or_default();
-    Some(Policy { route: route?, efforts: efforts?, max_tokens, description, spawnable, fallbacks })
+    let (entries, strategy) = pool?;
+    Some(Policy { entries, strategy, efforts: efforts?, max_tokens, description, spawnable })
 }
 
-fn route(fields: &Fields<'_>) -> Option<Route> {
-    let provider = fields.required("provider", Node::id);
-    let model = fields.required("model", Node::id);
-    Some(Route { provider: provider?, model: model? })
+fn routes_as_pool(policy: &Fields<'_>, routes: &Node<'_>) -> Option<(Vec<EntryConfig>, Strategy)> {
+    for other in ["model", "fallbacks"].iter().filter_map(|key| policy.get(key)).filter(|node| !node.is_empty_list()) {
+        other.refuse::<()>(text!(
+            "cannot be used with routes; list every route there",
+            "不能与 routes 同时使用；请把所有路由都列在 routes 中"
+        ));
+    }
+    let provider = policy.optional("provider", Node::id);
+    let strategy = policy.optional("strategy", |node| node.choice(&STRATEGIES)).unwrap_or(STRATEGIES[0].1);
+    Some((routes.list(|node| placed(node, Draft::read(node, &ENTRY_KEYS)?, provider.as_ref()))?, strategy))
 }
 
-fn fallback(node: &Node<'_>) -> Option<(Route, Option<Id>)> {
-    let fields = node.fields(&FALLBACK_KEYS)?;
-    let effort = fields.optional("reasoningEffort", Node::effort);
-    Some((route(&fields)?, effort))
+fn route_with_fallbacks(policy: &Fields<'_>) -> Option<(Vec<EntryConfig>, Strategy)> {
+    if let Some(strategy) = policy.get("strategy") {
+        strategy.refuse::<()>(text!(
+            "needs routes; list the policy's routes there, or remove it",
+            "需与 routes 同时使用；请在 routes 中列出路由，或删除此项"
+        ));
+    }
+    let provider = policy.optional("provider", Node::id);
+    let own = policy
+        .required("model", Node::id)
+        .and_then(|model| placed(&policy.node, Draft::new(&policy.node, model), provider.as_ref()));
+    let fallback = |node: &Node<'_>| placed(node, Draft::read(node, &FALLBACK_KEYS)?, None);
+    let fallbacks = policy.optional("fallbacks", |node| node.list(fallback)).unwrap_or_default();
+    Some((std::iter::once(own?).chain(fallbacks).collect(), Strategy::Fallback))
+}
+
+fn placed(node: &Node<'_>, draft: Draft, provider: Option<&Id>) -> Option<EntryConfig> {
+    draft.place(provider).map_or_else(
+        |path| {
+            node.at_path([path, vec!["provider".into()]].concat())
+                .refuse(text!("is required; add it", "为必填项；请补上"))
+        },
+        Some,
+    )
 }
 
 fn description(node: &Node<'_>) -> Option<String> {

@@ -1,4 +1,4 @@
-use proptest::prelude::*;
+use proptest::prelude::{Just, Strategy, any, prop, prop_assert, prop_assume, prop_oneof, proptest};
 use serde_json::json;
 
 use super::*;
@@ -60,7 +60,7 @@ fn an_incomplete_pool_is_none_with_one_warning() {
         assert!(reading.config.is_none());
         assert_eq!(reading.problems.iter().map(|problem| problem.severity).collect::<Vec<_>>(), [Severity::Warning]);
     }
-    assert!(pool(&json!({})).problems.is_empty());
+    assert_eq!(pool(&json!({})).problems, []);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn an_allowlist_refuses_dangling_and_repeated_ids_and_a_taken_name() {
     assert_eq!(
         said(&reading),
         [
-            "maxDepth: must be a whole number from 1 to 9007199254740991, not 1.5",
+            "maxDepth: must be a whole number, 1 or more, not 1.5",
             "models.quick.reasoningEfforts: is empty; list the efforts allowed, or [default] for a model without any",
             "rootModels[1]: quick is listed twice; remove one",
             "rootModels[2]: unknown policy quikc; did you mean quick?",
@@ -117,36 +117,52 @@ fn a_budget_needs_one_measure_and_a_cost_budget_needs_a_price() {
     assert_eq!(
         said(&reading),
         [
-            "budgets[0]: must set either tokens or cost, and not both",
+            "budgets[0]: has no size; add one of requests, tokens and cost",
             "budgets[1].per: unknown value; use one of: session, day, week, month",
-            "budgets[2].cost: no route under this budget has a price; add one under prices, or budget tokens",
+            "budgets[2].cost: no route under it has a price; add one under prices, or count tokens or requests",
         ]
     );
 }
 
 #[test]
-fn a_misspelt_budgets_key_still_counts_as_having_budgets() {
-    assert!(Limits::may_have_budgets(r#"{"budget": [{"per": "day"}]}"#));
-    assert!(!Limits::may_have_budgets(r#"{"budgets": [], "maxWait": 5}"#));
+fn an_entry_with_no_provider_of_its_own_or_of_the_row_is_read_as_provider_and_model() {
+    let routes = |row| pool(&row).config.unwrap().entries.into_iter().map(|entry| entry.route).collect::<Vec<_>>();
+    let clean = routes(json!({"models": [{"provider": "a", "model": "m"}, {"provider": "b", "model": "org/n"}]}));
+    assert_eq!(routes(json!({"models": ["a/m", {"model": "b / org/n"}]})), clean);
+    assert_eq!(routes(json!({"model": "a/m"})), clean[..1]);
+    assert_eq!(routes(json!({"provider": "b", "model": "org/n"})), clean[1..]);
 }
 
 #[test]
-fn a_bad_edit_keeps_the_last_good_configuration_and_a_bad_start_is_breakage() {
-    let good = json!({"provider": "a", "model": "m"});
-    let bad = json!({"modle": "m"});
-    let mut setting = Setting::default();
-    setting.update(Some(pool(&bad)));
-    assert!(setting.breakage(Row::Pool).unwrap().contains("did you mean model?"));
-    setting.update(Some(pool(&good)));
-    setting.update(Some(pool(&bad)));
-    assert!(setting.report().len() > 1 && setting.breakage(Row::Pool).is_none());
-    assert_eq!(setting.config, pool(&good).config);
+fn a_policy_has_either_routes_or_one_route_with_fallbacks() {
+    let read = |mut policy: Value| {
+        policy["reasoningEfforts"] = json!("low");
+        routed(&json!({"rootModels": "p", "models": {"p": policy}}))
+    };
+    let pool = |policy| {
+        let policy = &read(policy).config.unwrap().policies[0];
+        (policy.strategy, policy.entries.iter().map(|entry| entry.route.to_string()).collect::<Vec<_>>().join(" "))
+    };
+    assert_eq!(pool(json!({"routes": ["a/m", "b/n"]})), (super::Strategy::RoundRobin, "a/m b/n".into()));
+    assert_eq!(
+        pool(json!({"provider": "a", "routes": "m", "strategy": "random"})),
+        (super::Strategy::Random, "a/m".into())
+    );
+    assert_eq!(pool(json!({"model": "a/m", "fallbacks": ["b/n"]})), (super::Strategy::Fallback, "a/m b/n".into()));
+    for (policy, problem) in [
+        (json!({"routes": ["a/m"], "fallbacks": ["b/n"]}), "models.p.fallbacks: cannot be used with routes"),
+        (json!({"model": "a/m", "strategy": "random"}), "models.p.strategy: needs routes"),
+        (json!({"routes": ["m"]}), "models.p.routes[0].provider: is required"),
+        (json!({"routes": []}), "models.p.model: is required"),
+    ] {
+        let said = said(&read(policy));
+        assert!(said.len() == 1 && said[0].starts_with(problem), "{said:?}");
+    }
 }
 
 /// Any JSON, with enough of the real keys and values to reach every reader.
-fn any_row() -> impl proptest::strategy::Strategy<Value = Value> {
-    use proptest::strategy::Strategy as _;
-    let known = "provider|model|models|reasoningEfforts?|strategy|weight|rootModels|spawnableModels|fallbacks|description|\
+fn any_row() -> impl Strategy<Value = Value> {
+    let known = "provider|model|models|reasoningEfforts?|strategy|weight|rootModels|spawnableModels|fallbacks|routes|a/m|description|\
                  providers|maxConcurrent|prices|input|output|budgets|per|cost|tokens|day|maxWaitMs|a|__proto__|.{0,6}";
     let leaf = prop_oneof![
         Just(Value::Null),
@@ -179,5 +195,15 @@ proptest! {
         prop_assert!(is_accounted_for(&pool(&row)));
         prop_assert!(is_accounted_for(&routed(&row)));
         prop_assert!(is_accounted_for(&limits(&row)));
+    }
+}
+
+#[test]
+fn what_an_input_method_leaves_in_an_id_is_pointed_out() {
+    for (provider, stray) in [("ｋｉｍｉ", "ｋ"), ("“kimi”", "“"), ("kimi.", "."), ("deepseek–official", "–")]
+    {
+        let problems = PoolConfig::read(&json!({"provider": provider, "model": "通义-v2.5"}).to_string()).problems;
+        let said: Vec<_> = problems.iter().map(Problem::to_string).collect();
+        assert_eq!(said, [format!("provider: holds \"{stray}\", which is probably a typing slip")]);
     }
 }

@@ -1,15 +1,17 @@
 //! The `/routes` command.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::Engine;
 use crate::{
+    capacity::RouteId,
     config::{Problem, Row, RowProblem},
-    pool::unservable,
-    report::problem_list,
+    pool::PoolId,
+    quota::DayTotal,
+    report::{after_reset, problem_list},
     route::{Id, Route},
-    spend::DayTotal,
     text::{Text, listed, one_line, text},
     time::Period,
 };
@@ -24,6 +26,8 @@ pub enum Command {
     Check,
     /// `reset`, with a route, a provider, or nothing for all.
     Reset(String),
+    /// `give-up`.
+    GiveUp,
     /// `usage`.
     Usage(Period),
     /// Anything else.
@@ -60,6 +64,7 @@ impl Command {
         match (verb.to_lowercase().as_str(), rest.trim().to_lowercase().as_str()) {
             ("" | "status", "") => Self::Status,
             ("check", "") => Self::Check,
+            ("give-up" | "giveup", "") | ("give", "up") => Self::GiveUp,
             ("reset", _) => Self::Reset(rest.trim().to_owned()),
             ("usage", "" | "day") => Self::Usage(Period::Day),
             ("usage", "week") => Self::Usage(Period::Week),
@@ -72,20 +77,23 @@ impl Command {
 impl Engine {
     /// Carries out `/routes`.
     pub fn command(&mut self, command: &Command, host: &HostFacts) -> CommandReply {
-        let (session, calendar) = (host.session.as_ref(), self.spend.calendar);
+        let (session, calendar) = (host.session.as_ref(), self.capacity.calendar());
         let reply = match command {
             Command::Status => Ok(self.status(session).text(calendar)),
             Command::Check => {
-                Ok(problem_list(&self.check(host)).unwrap_or_else(|| text!("Nothing to mend.", "没有需要修正的地方。")))
+                let problems = problem_list(&self.check(host));
+                let problems = problems.unwrap_or_else(|| text!("Nothing to mend.", "没有需要修正的地方。"));
+                Ok(Text::join([problems, self.touchpoints.text()], "\n\n", "\n\n"))
             }
-            Command::Reset(name) => self.reset_named(name),
-            Command::Usage(period) => match &self.spend.ledger_fault {
-                Some(why) => Err(text!("The ledger is out of use ({why}).", "账本不可用（{why}）。")),
-                None => Ok(self.usage(*period, &host.days, session).text(calendar)),
-            },
+            Command::Reset(name) => self.reset_named(name, session),
+            Command::GiveUp => Ok(self.give_up(session)),
+            Command::Usage(period) => {
+                let usage = self.usage(*period, &host.days, session);
+                usage.fault.clone().map_or_else(|| Ok(usage.text(calendar)), Err)
+            }
             Command::Unknown => Err(text!(
-                "Use /routes, /routes check, /routes reset [route] or /routes usage [day|week|month].",
-                "用法：/routes、/routes check、/routes reset [路由] 或 /routes usage [day|week|month]。"
+                "Use /routes, /routes check, /routes reset [route], /routes give-up or /routes usage [day|week|month].",
+                "用法：/routes、/routes check、/routes reset [路由]、/routes give-up 或 /routes usage [day|week|month]。"
             )),
         };
         CommandReply { ok: reply.is_ok(), text: reply.unwrap_or_else(|complaint| complaint) }
@@ -93,70 +101,53 @@ impl Engine {
 
     /// Puts a route back, or with `None` all: its rest ends, and its provider's limit is learned anew.
     pub fn reset(&mut self, only: Option<&Route>) {
-        let chosen = |id: &_| only.is_none_or(|route| route == self.network.route_name(*id));
-        for route in self.network.routes().filter(chosen).collect::<Vec<_>>() {
-            let provider = self.network[route].provider;
-            self.network[provider].gate.reset();
-            self.stir(provider);
-            if let Some(rest) = self.network[route].health.reset() {
-                self.route_is_back(route, &rest);
-            }
+        let chosen = only.map_or_else(|| self.capacity.routes(), |route| Vec::from_iter(self.capacity.find(route)));
+        for route in chosen {
+            self.capacity.reset(route, self.clock.now());
         }
-        self.flow();
     }
 
-    fn reset_named(&mut self, name: &str) -> Result<Text, Text> {
-        if name.is_empty() {
-            self.reset(None);
-            return Ok(text!("Every route is back.", "已恢复全部路由。"));
+    fn give_up(&mut self, session: Option<&Id>) -> Text {
+        let session = session.map(|id| self.main_session(id).clone());
+        let (scheduler, cx) = &mut self.parts();
+        match scheduler.give_up_reset_waits(session.as_ref(), cx) {
+            0 => text!("No subagent is waiting for a reset.", "没有正在等待重置的子智能体。"),
+            count => text!("Waits for a reset given up: {count}.", "已放弃 {count} 个等待重置的请求。"),
         }
-        let known: Vec<Route> = self.network.routes().map(|route| self.network.route_name(route).clone()).collect();
-        let names = |routes: &[Route]| one_line(&listed(routes.iter().map(Route::to_string)), 500);
-        let matching: Vec<_> =
-            known.iter().filter(|route| *route.provider == *name || route.to_string() == name).cloned().collect();
-        if matching.is_empty() {
-            let (name, known) = (one_line(name, 128), names(&known));
+    }
+
+    /// Resets the route or provider of this `name`, or with none all, and tells what has come of it.
+    fn reset_named(&mut self, name: &str, session: Option<&Id>) -> Result<Text, Text> {
+        let is_named = |route: &Route| name.is_empty() || *route.provider == *name || route.to_string() == name;
+        let known: Vec<Route> =
+            self.capacity.routes().into_iter().map(|id| self.capacity.route_name(id).clone()).collect();
+        if !name.is_empty() && !known.iter().any(is_named) {
+            let (name, known) = (one_line(name, 128), one_line(&listed(known.iter().map(Route::to_string)), 500));
             return Err(text!(
                 "No route or provider is called {name}. The routes are: {known}.",
                 "没有名为 {name} 的路由或提供商。现有路由：{known}。"
             ));
         }
-        for route in &matching {
+        for route in known.iter().filter(|route| is_named(route)) {
             self.reset(Some(route));
         }
-        let back = names(&matching);
-        Ok(text!("Back in use: {back}.", "已恢复：{back}。"))
+        let mut status = self.status(session);
+        status.routes.retain(|line| is_named(&line.route));
+        Ok(after_reset(&status.routes, self.capacity.calendar(), status.now))
     }
 
-    /// The standing problems, and those that only show against the host's catalog and limits.
+    /// The standing problems, and one that only shows against the host's limits.
     fn check(&self, host: &HostFacts) -> Vec<RowProblem> {
-        let of = |row, problems: Vec<Problem>| problems.into_iter().map(move |problem| RowProblem { row, problem });
-        let found = of(Row::Routed, self.unservable_policies());
-        self.problems().into_iter().chain(found).chain(of(Row::Pool, Vec::from_iter(self.narrow_host(host)))).collect()
-    }
-
-    fn unservable_policies(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        for (id, policy) in self.settings.allowlist.config.iter().flat_map(|allowlist| &allowlist.policies) {
-            let objection = |route: &Route, own: Option<&Id>| {
-                let facts = self.network[self.network.find(route)?].facts.as_ref()?;
-                policy.efforts.iter().find_map(|effort| unservable(facts, own.or(Some(effort))))
-            };
-            let path = ["models".into(), (**id).into()];
-            problems.extend(objection(&policy.route, None).map(|why| Problem::warning(path.clone(), why)));
-            for (index, (route, effort)) in policy.fallbacks.iter().enumerate() {
-                let path = [path.as_slice(), &["fallbacks".into(), index.into()]].concat();
-                problems.extend(objection(route, effort.as_ref()).map(|why| Problem::warning(path, why)));
-            }
-        }
-        problems
+        let narrow = self.narrow_host(host).map(|problem| RowProblem { row: Row::Pool, problem });
+        self.problems().into_iter().chain(narrow).collect()
     }
 
     /// A warning if the host runs fewer children than the pool's providers are known to serve.
     fn narrow_host(&self, host: &HostFacts) -> Option<Problem> {
-        let entries = self.settings.default_pool.as_ref()?.entries.iter().filter(|entry| entry.standby_after.is_none());
-        let providers: rustc_hash::FxHashSet<_> = entries.map(|entry| self.network[entry.lane].provider).collect();
-        let room: u32 = providers.into_iter().map(|provider| self.network[provider].gate.limit().unwrap_or(1)).sum();
+        let entries = self.pools.get(PoolId::Default)?.entries.iter().filter(|entry| entry.standby_after.is_none());
+        let limit = |route: RouteId| (route.provider, self.capacity.slots(route).limit.unwrap_or(1));
+        let limits: FxHashMap<_, _> = entries.map(|entry| limit(entry.target.route)).collect();
+        let room: u32 = limits.into_values().sum();
         let most = host.max_active_subagents.filter(|most| *most < room.into())?;
         Some(Problem::warning(
             [],

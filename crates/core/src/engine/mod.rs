@@ -1,150 +1,120 @@
-//! The state machine that ties the mechanisms together.
-//!
-//! Each file adds the events of one subject to [`Engine`]. Every event that can free a slot or change a
-//! route's health ends with [`Engine::flow`], which serves whoever was waiting for that.
+//! The public interface. It hands each input to its owner, and lets the scheduler run when the outbox is taken.
 
-mod admission;
-mod attempt;
-mod blame;
-mod child;
 mod command;
-mod dispatch;
-mod hold;
-mod lateness;
-mod ledger;
-mod moves;
-mod placement;
-mod queue;
-mod request;
-mod session;
+mod delegations;
+mod host;
+mod problems;
+mod requests;
 mod settings;
 mod status;
-mod waiting;
+mod store;
+mod usage;
 
-use std::collections::BTreeSet;
+use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-
-use self::{child::Child, request::Request, session::Session, settings::Settings};
-pub use self::{
-    child::RunReport,
-    command::{Command, CommandReply, HostFacts},
-};
+pub use self::command::{Command, CommandReply, HostFacts};
+use self::problems::Warnings;
 use crate::{
-    deadline::Peers,
-    network::{Network, ProviderId},
-    pool::Rotation,
-    protocol::{Effect, Order, Outbox, Ticket},
-    route::Id,
-    spend::Spend,
+    capacity::Capacity,
+    children::Children,
+    clock::Clock,
+    config::Rows,
+    pool::Pools,
+    protocol::{Effect, Outbox},
+    scheduler::{Context, Scheduler},
+    sharing::Sharing,
     time::{Calendar, Instant},
-    timers::Timers,
+    touchpoints::Touchpoints,
 };
 
 /// Decides for all three rows. See the [crate] documentation.
 #[derive(Debug)]
 pub struct Engine {
-    now: Instant,
-    rng: fastrand::Rng,
-    settings: Settings,
-    network: Network,
-    spend: Spend,
-    rotation: Rotation,
-    /// First-token times of the adaptive pool, by effort.
-    peers: FxHashMap<Option<Id>, Peers>,
-    /// The moving mean length of an answer, in tokens.
-    usual_answer: Option<f64>,
-
-    sessions: FxHashMap<Id, Session>,
-    children: FxHashMap<Id, Child>,
-    requests: FxHashMap<Ticket, Request>,
-    last_ticket: Ticket,
-    /// Requests with no route to queue for.
-    parked: BTreeSet<Ticket>,
-
-    /// Providers that may have room for a waiting request.
-    stirred: BTreeSet<ProviderId>,
-    /// Whether the parked requests have news.
-    parked_stirred: bool,
-    timers: Timers<Timer>,
-    /// When the user was last told of a long wait.
-    wait_noticed: Instant,
+    clock: Clock,
+    rows: Rows,
+    pools: Pools,
+    capacity: Capacity,
+    children: Children,
+    scheduler: Scheduler,
+    touchpoints: Touchpoints,
+    warnings: Warnings,
     effects: Vec<Effect>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Timer {
-    /// A gate may open by itself.
-    Gate(ProviderId),
-    /// What this means depends on the request's state.
-    Request(Ticket),
-    /// A session's held delegations are due another look.
-    Held(Id),
 }
 
 impl Engine {
     /// An engine with every row disabled. The same `seed` and events give the same decisions.
     pub fn new(seed: u64) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
         Self {
-            now: Instant::default(),
-            rng: fastrand::Rng::with_seed(seed),
-            settings: Settings::default(),
-            network: Network::default(),
-            spend: Spend::new(Calendar::new(0)),
-            rotation: Rotation::default(),
-            peers: FxHashMap::default(),
-            usual_answer: None,
-            sessions: FxHashMap::default(),
-            children: FxHashMap::default(),
-            requests: FxHashMap::default(),
-            last_ticket: Ticket::default(),
-            parked: BTreeSet::new(),
-            stirred: BTreeSet::new(),
-            parked_stirred: false,
-            timers: Timers::default(),
-            wait_noticed: Instant::default(),
+            clock: Clock::default(),
+            rows: Rows::default(),
+            pools: Pools::default(),
+            capacity: Capacity::new(rng.u64(..)),
+            children: Children::default(),
+            scheduler: Scheduler::new(rng.u64(..)),
+            touchpoints: Touchpoints::default(),
+            warnings: Warnings::default(),
             effects: Vec::new(),
         }
     }
 
     /// Sets the time of the events that follow. It never goes back.
     pub fn at(&mut self, now: Instant) -> &mut Self {
-        self.now = self.now.max(now);
+        if let Some(pause) = self.clock.advance(now) {
+            self.capacity.skip(pause);
+            self.scheduler.skip(pause);
+            self.children.resume(now);
+        }
         self
     }
 
     /// Sets how many minutes local time is ahead of UTC.
     pub fn set_utc_offset(&mut self, minutes: i32) {
-        self.spend.calendar = Calendar::new(minutes);
+        self.capacity.set_calendar(Calendar { behind: self.capacity.calendar().behind, ..Calendar::new(minutes) });
     }
 
-    /// Acts on every deadline that has passed.
+    /// Sets how far the machine's clock is behind the time given to [`Engine::at`], since it has been set back.
+    pub fn set_clock_behind(&mut self, behind: Duration) {
+        self.capacity.set_calendar(Calendar { behind, ..self.capacity.calendar() });
+    }
+
+    /// Acts on every stream that is late. Whatever has arrived must have been reported first.
     pub fn tick(&mut self) {
-        while let Some(timer) = self.timers.pop_due(self.now) {
-            match timer {
-                Timer::Gate(provider) => self.stir(provider),
-                Timer::Request(ticket) => self.request_due(ticket),
-                Timer::Held(session) => self.held_due(&session),
-            }
-            self.flow();
-        }
+        let (scheduler, cx) = &mut self.parts();
+        scheduler.check_streams(cx);
     }
 
-    /// Takes what is to be done.
+    /// Serves whoever the events so far have made way for, and takes what is to be done.
     pub fn outbox(&mut self) -> Outbox {
-        Outbox { effects: std::mem::take(&mut self.effects), wake_at: self.timers.next() }
+        for session in self.children.take_forgotten_sessions() {
+            self.capacity.forget_session(&session);
+        }
+        self.capacity.review_others(self.clock.now());
+        self.release_held();
+        let (scheduler, cx) = &mut self.parts();
+        scheduler.run(cx);
+        for touchpoint in self.scheduler.take_failed_touchpoints() {
+            self.touchpoint(touchpoint, false);
+        }
+        self.share();
+
+        let mut effects = self.scheduler.take_effects();
+        for mut more in [self.capacity.take_effects(), self.children.take_effects(), std::mem::take(&mut self.effects)]
+        {
+            effects.append(&mut more);
+        }
+        let heartbeat = self.capacity.sharing().and_then(Sharing::wake_at);
+        let deadline = self.scheduler.wake_at().into_iter().chain(self.children.wake_at()).chain(heartbeat).min();
+        Outbox { effects, wake_at: self.clock.wake_at(deadline, self.scheduler.is_busy()) }
     }
 
-    fn next_ticket(&mut self) -> Ticket {
-        self.last_ticket.0 += 1;
-        self.last_ticket
+    /// The scheduler, and the other owners as it needs them.
+    fn parts(&mut self) -> (&mut Scheduler, Context<'_>) {
+        let Self { clock, rows, pools, capacity, children, scheduler, .. } = self;
+        (scheduler, Context { now: clock.now(), rows, pools, capacity, children })
     }
 
-    fn order(&mut self, ticket: Ticket, order: Order) {
-        self.effects.push(Effect::Order { ticket, order });
-    }
-
-    fn log(&mut self, line: String) {
-        self.effects.push(Effect::Log { line });
+    fn log(&mut self, lines: impl IntoIterator<Item = String>) {
+        self.effects.extend(lines.into_iter().map(|line| Effect::Log { line }));
     }
 }

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-use super::{Caller, Grant};
+use super::{Caller, Grant, grant::GrantedEntry};
 use crate::{
-    config::{Allowlist, effort_of},
+    config::{Allowlist, EntryConfig, Strategy, effort_of},
     failure::redact,
     route::{Id, Selection},
     text::{listed, one_line},
@@ -34,7 +34,7 @@ pub enum Authorization {
 pub struct Permit {
     /// What was chosen.
     pub echo: Echo,
-    /// The routes for the host to check: the policy's own, then its fallbacks.
+    /// The routes for the host to check: one for each entry of the policy.
     pub selections: Vec<Selection>,
     /// The output cap.
     pub max_tokens: Option<u64>,
@@ -99,11 +99,11 @@ impl Caller<'_> {
             let (effort, allowed) = (one_line(&effort, 128), listed(&policy.efforts));
             return Err(format!("Effort \"{effort}\" is not allowed for {id}. Allowed efforts: {allowed}."));
         };
-        let own = policy.route.at(effort_of(effort));
-        let fallbacks = policy.fallbacks.iter().map(|(route, own)| route.at(effort_of(own.as_ref().unwrap_or(effort))));
+        let at_effort = |entry: &EntryConfig| entry.route.at(effort_of(entry.effort.as_ref().unwrap_or(effort)));
+        let selections: Vec<_> = policy.entries.iter().map(at_effort).collect();
         Ok(Permit {
-            echo: Echo::new(id, &own),
-            selections: std::iter::once(own).chain(fallbacks).collect(),
+            echo: Echo::new(id, &selections[0]),
+            selections,
             max_tokens: policy.max_tokens,
             max_depth: allowlist.max_depth,
             background,
@@ -135,41 +135,46 @@ fn read_arguments(json: &str, may_background: bool) -> Result<(String, String, b
     Ok((model?.to_owned(), effort?.to_owned(), background))
 }
 
-/// Refuses a child that was permitted under an allowlist that is no longer in force.
-pub(crate) fn still_current(revision: Option<&Id>, allowlist: Option<&Allowlist>) -> Result<(), String> {
-    if allowlist.is_some_and(|allowlist| Some(&allowlist.revision) == revision) {
-        return Ok(());
-    }
-    Err("The model policies changed before the subagent could start, so it was not started. Check the tool's menu and call it again.".into())
+/// The allowlist in force, if it is the one that a child was permitted under.
+pub(crate) fn still_current<'a>(
+    revision: Option<&Id>,
+    allowlist: Option<&'a Allowlist>,
+) -> Result<&'a Allowlist, String> {
+    allowlist.filter(|allowlist| Some(&allowlist.revision) == revision).ok_or_else(|| {
+        "The model policies changed before the subagent could start, so it was not started. \
+         Check the tool's menu and call it again."
+            .to_owned()
+    })
 }
 
 impl CheckedCall {
-    /// What the child is granted, and a warning for each fallback that the host will not serve.
+    /// What the child is granted, and a warning for each route that is left out because the host will not serve it.
     pub(crate) fn grant(self, allowlist: Option<&Allowlist>) -> Result<(Grant, Vec<String>), String> {
-        let Permit { echo, selections, max_tokens, revision, .. } = self.permit;
-        still_current(Some(&revision), allowlist)?;
-        let (mut served, mut warnings) = (Vec::new(), Vec::new());
-        for (selection, objection) in selections.into_iter().zip(self.objections) {
-            match objection.as_deref().map(redact) {
-                None if served.contains(&selection) => {}
-                None => served.push(selection),
-                Some(objection) if served.is_empty() => {
-                    let Echo { id, reasoning_effort, .. } = echo;
-                    let efforts =
-                        allowlist.map(|allowlist| listed(&allowlist.policies[&id].efforts)).unwrap_or_default();
-                    return Err(format!(
-                        "The host cannot run {id} ({}) at effort {reasoning_effort}: {objection}. Its policy allows: {efforts}. \
-                         Choose another effort or model.",
-                        selection.route()
-                    ));
-                }
-                Some(objection) => warnings.push(format!(
-                    "fallback {} of policy {} is skipped: {objection}",
-                    selection.route(),
-                    echo.id
-                )),
+        let Permit { echo: Echo { id, reasoning_effort, .. }, selections, max_tokens, revision, .. } = self.permit;
+        let policy = &still_current(Some(&revision), allowlist)?.policies[&id];
+        let has_fallbacks = policy.strategy == Strategy::Fallback;
+        let (mut served, mut left_out) = (Vec::new(), Vec::new());
+        for ((selection, objection), entry) in selections.into_iter().zip(self.objections).zip(&policy.entries) {
+            match objection {
+                None => served.push(GrantedEntry::new(selection, entry)),
+                Some(objection) => left_out.push((selection.route(), redact(&objection))),
+            }
+            // Fallbacks stand in for a route that fails, not for one that is misconfigured.
+            if has_fallbacks && served.is_empty() {
+                break;
             }
         }
-        Ok((Grant { policy: echo.id, revision: Some(revision), selections: served, max_tokens }, warnings))
+        if let ([], [(route, objection), ..]) = (&*served, &*left_out) {
+            return Err(format!(
+                "The host cannot run {id} ({route}) at effort {reasoning_effort}: {objection}. Its policy allows: {}. \
+                 Choose another effort or model.",
+                listed(&policy.efforts)
+            ));
+        }
+        let noun = if has_fallbacks { "fallback" } else { "route" };
+        let warn = |(route, objection)| format!("{noun} {route} of policy {id} is skipped: {objection}");
+        let warnings = left_out.into_iter().map(warn).collect();
+        let strategy = (!has_fallbacks).then_some(policy.strategy);
+        Ok((Grant { policy: id, revision: Some(revision), selections: served, strategy, max_tokens }, warnings))
     }
 }

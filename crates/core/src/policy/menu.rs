@@ -10,11 +10,18 @@ use super::{
     Caller,
     call::{BACKGROUND, REQUIRED},
 };
-use crate::{config::Allowlist, route::Id, text::listed};
+use crate::{
+    config::{Allowlist, Policy, Strategy},
+    route::Id,
+    text::listed,
+};
 
 const INTRODUCTION: &str = "Delegate a self-contained task to a subagent on a model and reasoning effort that you choose, \
     and get its final answer. It does not see this conversation. Calls in one message run in parallel. \
     Choose the cheapest model and the lowest effort that can do the task well.\n\nModels:";
+
+/// The menu is sent with every request of its caller, so it is kept short.
+const MOST_ROUTES_SHOWN: usize = 4;
 
 /// A tool's definition, for the host to register.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -36,8 +43,8 @@ impl Caller<'_> {
         let mut efforts = IndexSet::<&Id, FxBuildHasher>::default();
         for id in ids {
             let policy = &allowlist.policies[id];
-            let about = policy.description.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
-            lines.push(format!("- {id} ({}; efforts: {}){about}", policy.route, listed(&policy.efforts)));
+            let about = policy.description.as_ref().map_or_default(|words| format!(": {words}"));
+            lines.push(format!("- {id} ({}; efforts: {}){about}", routes(policy), listed(&policy.efforts)));
             efforts.extend(&policy.efforts);
         }
         let mut parameters = json!({
@@ -57,4 +64,12 @@ impl Caller<'_> {
         }
         Some(Tool { name: allowlist.tool_name.clone(), description: lines.join("\n"), parameters })
     }
+}
+
+/// The routes that a policy's child usually runs on, so not its fallbacks or standbys.
+fn routes(policy: &Policy) -> String {
+    let most = if policy.strategy == Strategy::Fallback { 1 } else { MOST_ROUTES_SHOWN };
+    let regular = policy.entries.iter().filter(|entry| entry.standby_after.is_none());
+    let names: IndexSet<_, FxBuildHasher> = regular.take(most).map(|entry| entry.route.to_string()).collect();
+    if names.is_empty() { policy.entries[0].route.to_string() } else { Vec::from_iter(names).join(" or ") }
 }

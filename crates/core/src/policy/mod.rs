@@ -1,39 +1,23 @@
 //! Who may start what through the allowlisted tool.
 
 mod call;
+mod grant;
 mod menu;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
-
-pub(crate) use self::call::still_current;
+pub(crate) use self::{call::still_current, grant::Grant};
 pub use self::{
     call::{Authorization, CheckedCall, Echo, Permit},
     menu::Tool,
 };
-use crate::{
-    config::Allowlist,
-    route::{Id, Selection},
-};
+use crate::{config::Allowlist, route::Id};
 
 /// The host's tools that start children on routes of the caller's choosing.
 pub(crate) const OTHER_DELEGATION_TOOLS: [&str; 4] = ["subagent", "subagent_fork", "workflow", "list_subagent_models"];
 
 pub(crate) const NO_OTHER_WAY: &str =
     "This subagent runs under a model policy and may not delegate with this tool. Do the work yourself.";
-
-/// What a child was started with. It is stored, so its fields are a format that later releases must read.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Grant {
-    pub(crate) policy: Id,
-    /// The allowlist that gives it the right to delegate; none once that has been revoked.
-    pub(crate) revision: Option<Id>,
-    /// The policy's route, then its fallbacks.
-    pub(crate) selections: Vec<Selection>,
-    pub(crate) max_tokens: Option<u64>,
-}
 
 /// An agent, as the allowlist sees it.
 #[derive(Clone, Copy, Debug)]

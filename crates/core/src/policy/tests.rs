@@ -64,7 +64,8 @@ fn events() -> impl Strategy<Value = Event> {
 
 fn delegate(engine: &mut Engine, parent: &Agent, id: &Id, call: Option<CheckedCall>) -> Dispatch {
     let child = Identity { id: id.clone(), label: String::new(), session: MAIN.into(), parent: parent.id.clone() };
-    engine.dispatch(Delegation { child, named: call.is_none(), fork: false, takes_route: true, call })
+    let requested = crate::RequestedRoute { provider: call.is_none().then(|| "p".into()), ..Default::default() };
+    engine.dispatch(Delegation { child, requested, fork: false, takes_route: true, call })
 }
 
 fn call(engine: &mut Engine, caller: &Agent, id: &Id, policy: &str, effort: &str) -> Option<Dispatch> {
@@ -73,6 +74,59 @@ fn call(engine: &mut Engine, caller: &Agent, id: &Id, policy: &str, effort: &str
         return None;
     };
     Some(delegate(engine, caller, id, Some(CheckedCall { objections: vec![None], permit })))
+}
+
+/// The starts of calls of policy `p`, when the host objects to the routes at these positions.
+fn starts(policy: &Value, objected: &[usize], calls: usize) -> Vec<String> {
+    let mut engine = Engine::new(1);
+    engine.configure(Row::Routed, Some(&json!({"rootModels": "p", "models": {"p": policy}}).to_string()), &[]);
+    let main = Agent { id: MAIN.into(), depth: 0, rights: Vec::new(), routed: false };
+    let arguments = json!({ "description": "d", "prompt": "p", "model": "p", "reasoning_effort": "high" }).to_string();
+    let start = |number: usize| {
+        let Authorization::Permit(permit) = engine.authorize(&main.id, 0, &arguments) else { panic!("not permitted") };
+        let objection = |at| objected.contains(&at).then(|| "no such effort".to_owned());
+        let objections = (0..permit.selections.len()).map(objection).collect();
+        match delegate(&mut engine, &main, &number.to_string().into(), Some(CheckedCall { permit, objections })) {
+            Dispatch::Start { selection: Some(selection), echo: Some(echo), .. }
+                if echo.provider == selection.provider =>
+            {
+                echo.provider.to_string()
+            }
+            Dispatch::Refuse { message } => message,
+            other => panic!("{other:?}"),
+        }
+    };
+    (0..calls).map(start).collect()
+}
+
+#[test]
+fn a_policy_spreads_its_children_over_the_routes_that_have_the_effort() {
+    let routes = json!([{"model": "a/m", "weight": 2}, "b/m", {"model": "c/m", "standbyAfterMs": 9000}]);
+    let policy = json!({"reasoningEfforts": "high", "routes": routes});
+    assert_eq!(starts(&policy, &[], 6), ["a", "b", "a", "a", "b", "a"]);
+    assert_eq!(starts(&policy, &[0], 2), ["b", "b"]);
+    assert!(starts(&policy, &[0, 1, 2], 1)[0].starts_with("The host cannot run p (a/m) at effort high"));
+}
+
+#[test]
+fn fallbacks_do_not_stand_in_for_a_route_that_the_host_cannot_serve() {
+    let policy = json!({"reasoningEfforts": "high", "model": "a/m", "fallbacks": "b/m"});
+    assert_eq!(starts(&policy, &[], 2), ["a", "a"]);
+    assert!(starts(&policy, &[0], 1)[0].starts_with("The host cannot run p (a/m)"));
+}
+
+#[test]
+fn a_grant_is_read_back_as_it_was_stored() {
+    let entries = json!([{"provider": "a", "model": "m", "reasoningEffort": "low"}, {"provider": "b", "model": "m"}]);
+    let with_fallback = json!({"policy": "p", "revision": "1f", "selections": entries, "maxTokens": null});
+    let mut pooled = with_fallback.clone();
+    pooled["strategy"] = json!("round-robin");
+    pooled["selections"][1]["standbyAfterMs"] = json!(30_000);
+    for (stored, strategy) in [(with_fallback, "Fallback"), (pooled, "RoundRobin")] {
+        let grant: super::Grant = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(format!("{:?}", grant.pool().strategy), strategy);
+        assert_eq!(serde_json::to_value(grant).unwrap(), stored);
+    }
 }
 
 proptest! {

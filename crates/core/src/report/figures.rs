@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use crate::{
-    config::Unit,
+    quota::ShownUnit as Unit,
+    real,
     text::Text,
     time::{Calendar, Instant},
     whole,
 };
 
 /// Such as `1,234,567`.
-pub(super) fn grouped(count: u64) -> String {
+pub(crate) fn grouped(count: u64) -> String {
     match (count / 1000, count % 1000) {
         (0, units) => units.to_string(),
         (thousands, units) => format!("{},{units:03}", grouped(thousands)),
@@ -23,7 +24,7 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 }
 
 /// Two decimals, and up to four below 1, where a single request's cost lies.
-pub(super) fn money(cost: f64) -> String {
+pub(crate) fn money(cost: f64) -> String {
     // Sums of the same costs in another order must not round apart.
     let cost = (cost * 1e9).round() / 1e9;
     if cost >= 1.0 {
@@ -35,17 +36,25 @@ pub(super) fn money(cost: f64) -> String {
 
 pub(super) fn amount(value: f64, unit: Unit) -> String {
     match unit {
-        Unit::Tokens => grouped(whole(value)),
+        Unit::Tokens | Unit::Requests => grouped(whole(value)),
+        Unit::Percent => percent(value / 100.0),
         Unit::Cost => money(value),
     }
 }
 
 /// Halves round up, as they do in the panel.
-pub(super) fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     format!("{}%", (100.0 * share).round())
 }
 
-pub(super) fn span(millis: u64) -> Text {
+/// Such as `██████░░░░`. It is full only when all is used.
+pub(super) fn bar(used: f64, limit: f64) -> String {
+    const CELLS: u64 = 10;
+    let filled = if used >= limit { CELLS } else { whole((real(CELLS) * used / limit).round()).min(CELLS - 1) };
+    (0..CELLS).map(|cell| if cell < filled { '█' } else { '░' }).collect()
+}
+
+pub(crate) fn span(millis: u64) -> Text {
     Text::span(Duration::from_millis(millis))
 }
 

@@ -1,18 +1,28 @@
 //! What the engine shows people: the live status, usage and the receipt of a fan-out.
 
-mod figures;
+mod alert;
+pub(crate) mod figures;
+mod history;
 mod receipt;
 mod render;
 mod status;
+mod story;
 #[cfg(test)]
 mod tests;
 mod timeline;
 mod usage;
 
-pub(crate) use self::{receipt::Tally, render::problem_list, status::gist};
 pub use self::{
+    alert::Alert,
+    history::{StoredRun, last_fan_out},
     receipt::{Cause, Receipt},
-    status::{BudgetStatus, RouteState, RouteStatus, Status},
-    timeline::{Activity, ChildState, ChildStatus, Move, Span},
+    status::{ResetWait, RouteState, RouteStatus, Status},
+    story::Episode,
+    timeline::{Activity, ChildState, ChildStatus, Move, Placement, Served, Span},
     usage::{DayUsage, RouteUsage, UsageReport},
+};
+pub(crate) use self::{
+    history::History,
+    render::{after_reset, problem_list},
+    status::gist,
 };

@@ -1,26 +1,18 @@
-//! The account of one fan-out: from a session's first child to the moment that it has none.
-
-use std::time::Duration;
+//! The account of some children that have ended.
 
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{ChildState, ChildStatus, RouteUsage};
-use crate::{
-    IndexMap,
-    network::{Network, RouteId},
-    spend::Amount,
-    text::Text,
-    time::{Instant, millis},
-};
+use super::{ChildState, ChildStatus, RouteUsage, Served};
+use crate::{text::Text, time::Instant};
 
-/// A fan-out that has ended.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+/// How some children ended, and what they used.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
-    /// When its first child was delegated.
+    /// When the first was delegated.
     pub start: Instant,
-    /// When its last child ended.
+    /// When the last ended.
     pub end: Instant,
     /// Children that gave their answer.
     pub finished: u32,
@@ -28,15 +20,21 @@ pub struct Receipt {
     pub cancelled: u32,
     /// Children that failed, by cause.
     pub failed: Vec<Cause>,
+    /// Children that were delegated and never started, by cause.
+    pub never_started: Vec<Cause>,
     /// Share and cost by route.
     pub routes: Vec<RouteUsage>,
-    /// The waits of all its children, added up.
+    /// What was paid.
+    pub cost: f64,
+    /// What the requests that plans covered would have cost.
+    pub saved: f64,
+    /// Their waits, added up.
     pub waited_ms: u64,
     /// Changes of route.
     pub moves: u32,
 }
 
-/// Why some children failed.
+/// Why some children did not finish.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Cause {
     /// The reason.
@@ -45,52 +43,60 @@ pub struct Cause {
     pub children: u32,
 }
 
-/// A fan-out that is going on.
-#[derive(Debug, Default)]
-pub(crate) struct Tally {
-    pub(crate) start: Option<Instant>,
-    pub(crate) waited: Duration,
-    pub(crate) moves: u32,
-    finished: u32,
-    cancelled: u32,
-    failed: IndexMap<Text, u32>,
-    routes: IndexMap<RouteId, (u64, Amount)>,
+impl Receipt {
+    /// The account of those `children` that have ended, if any has.
+    pub fn of<'a>(children: impl IntoIterator<Item = &'a ChildStatus>) -> Option<Self> {
+        let mut account = Account::default();
+        children.into_iter().for_each(|child| account.add(child));
+        account.receipt()
+    }
+
+    /// Whether no child failed, and none was kept from starting.
+    pub fn is_success(&self) -> bool {
+        self.failed.is_empty() && self.never_started.is_empty()
+    }
 }
 
-impl Tally {
-    pub(crate) fn request(&mut self, route: RouteId, answered: bool, amount: Amount) {
-        let (requests, sum) = self.routes.entry(route).or_default();
-        *requests += u64::from(answered);
-        *sum += amount;
-    }
+/// A receipt that is being added up.
+#[derive(Debug, Default)]
+pub(super) struct Account {
+    receipt: Option<Receipt>,
+    served: Vec<Served>,
+}
 
-    pub(crate) fn child(&mut self, child: &ChildStatus) {
-        *match child.state {
-            ChildState::Finished => &mut self.finished,
-            ChildState::Failed => self.failed.entry(child.cause.clone().unwrap_or_default()).or_default(),
-            ChildState::Running | ChildState::Cancelled => &mut self.cancelled,
-        } += 1;
-    }
-
-    /// The receipt, unless no child ever started.
-    pub(crate) fn close(self, network: &Network, end: Instant) -> Option<Receipt> {
-        let Self { start, waited, moves, finished, cancelled, failed, routes } = self;
-        if finished + cancelled == 0 && failed.is_empty() {
-            return None;
+impl Account {
+    pub(super) fn add(&mut self, child: &ChildStatus) {
+        let Some(end) = child.end else { return };
+        let receipt = self.receipt.get_or_insert_with(|| Receipt { start: child.start, ..Receipt::default() });
+        receipt.start = receipt.start.min(child.start);
+        receipt.end = receipt.end.max(end);
+        receipt.waited_ms += child.waited_ms;
+        receipt.moves += child.moves_made;
+        match child.state {
+            ChildState::Finished => receipt.finished += 1,
+            ChildState::Running | ChildState::Cancelled => receipt.cancelled += 1,
+            ChildState::Failed => count(&mut receipt.failed, child),
+            ChildState::NeverStarted => count(&mut receipt.never_started, child),
         }
-        let routes = routes
-            .into_iter()
-            .map(|(route, (requests, sum))| (network.route_name(route).clone(), requests, sum.tokens, sum.cost));
-        let failed = failed.into_iter().map(|(cause, children)| Cause { cause, children }).collect();
+        child.served.iter().for_each(|served| served.clone().add_to(&mut self.served));
+    }
+
+    pub(super) fn receipt(&self) -> Option<Receipt> {
+        let served = || self.served.iter();
+        let routes = served().map(|served| (served.route.clone(), served.requests, served.tokens, served.cost));
         Some(Receipt {
-            start: start?,
-            end,
-            finished,
-            cancelled,
-            failed,
             routes: RouteUsage::summed(routes),
-            waited_ms: millis(waited),
-            moves,
+            cost: served().fold(0.0, |sum, served| sum + served.cost),
+            saved: served().fold(0.0, |sum, served| sum + served.saved),
+            ..self.receipt.clone()?
         })
+    }
+}
+
+fn count(causes: &mut Vec<Cause>, child: &ChildStatus) {
+    let cause = child.cause.clone().unwrap_or_default();
+    match causes.iter_mut().find(|known| known.cause == cause) {
+        Some(known) => known.children += 1,
+        None => causes.push(Cause { cause, children: 1 }),
     }
 }

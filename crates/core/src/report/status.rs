@@ -6,15 +6,18 @@ use ts_rs::TS;
 
 use super::{ChildStatus, Receipt};
 use crate::{
-    config::{Budget, Per, RowProblem, Unit},
+    config::RowProblem,
+    prices::Currency,
+    quota::{BalanceStatus, WindowStatus},
     route::Route,
-    spend::WARNING_SHARE,
-    text::{Text, one_line, text},
+    sharing::StoreStatus,
+    text::{Text, one_line},
     time::Instant,
 };
 
 /// Everything that the panel and `/routes` show.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Status {
     /// When it was taken.
     pub now: Instant,
@@ -23,11 +26,30 @@ pub struct Status {
     /// The session's running children and those that ended last, in the order that they began.
     pub children: Vec<ChildStatus>,
     /// Every budget.
-    pub budgets: Vec<BudgetStatus>,
+    pub budgets: Vec<WindowStatus>,
+    /// Every window of every plan.
+    pub plans: Vec<WindowStatus>,
+    /// What providers say is left of their balances.
+    pub balances: Vec<BalanceStatus>,
+    /// Set while any of the children waits for a reset.
+    pub reset_wait: Option<ResetWait>,
     /// Of the session's last fan-out that ended.
     pub receipt: Option<Receipt>,
+    /// The store, and each host's slots.
+    pub store: StoreStatus,
+    /// That of every cost, if the owner has named one.
+    pub currency: Option<Currency>,
     /// Of all three rows.
     pub problems: Vec<RowProblem>,
+}
+
+/// Children that are waiting for a reset.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ResetWait {
+    /// How many wait, and until when.
+    pub text: Text,
+    /// When the last of their waits ends.
+    pub until: Instant,
 }
 
 /// What a route can do for a child.
@@ -44,7 +66,7 @@ pub enum RouteState {
     Resting,
     /// Its provider refused the key.
     CredentialRefused,
-    /// A budget keeps children off it.
+    /// A budget or a plan's window keeps children off it.
     OverBudget,
     /// The host cannot serve it.
     Skipped,
@@ -70,6 +92,8 @@ pub struct RouteStatus {
     pub standby: bool,
     /// Requests at its provider, which shares one limit among its routes.
     pub in_flight: u32,
+    /// Slots there that stand empty, being kept for main agents.
+    pub kept_for_main: u32,
     /// The provider's limit, if one is declared or learned.
     pub limit: Option<u32>,
     /// Whether that limit was learned.
@@ -82,46 +106,6 @@ pub struct RouteStatus {
     pub answered: u64,
     /// Those as a share of all, from 0 to 1.
     pub share: f64,
-}
-
-/// One budget.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct BudgetStatus {
-    /// Its unit, span and routes in words.
-    pub name: Text,
-    /// What it counts.
-    pub unit: Unit,
-    /// What it allows.
-    pub limit: f64,
-    /// What has gone.
-    pub used: f64,
-    /// Whether that is enough to have been warned of.
-    pub nearly_spent: bool,
-    /// None for a session's.
-    pub renews_at: Option<Instant>,
-}
-
-impl BudgetStatus {
-    pub(crate) fn new(budget: &Budget, used: f64, renews_at: Option<Instant>) -> Self {
-        let Budget { unit, limit, .. } = *budget;
-        let per = match budget.per {
-            Per::Session => text!("session", "每个会话"),
-            Per::Day => text!("day", "每天"),
-            Per::Week => text!("week", "每周"),
-            Per::Month => text!("month", "每月"),
-        };
-        let counted = match unit {
-            Unit::Tokens => text!("Tokens per {}", "{}的 Token 数", per),
-            Unit::Cost => text!("Cost per {}", "{}的费用", per),
-        };
-        let covered: Vec<&str> = [&budget.provider, &budget.model].into_iter().flatten().map(|id| &**id).collect();
-        let name = match covered.join("/").as_str() {
-            "" => counted,
-            covered => text!("{} on {covered}", "{covered} {}", counted),
-        };
-        Self { name, unit, limit, used, nearly_spent: used >= WARNING_SHARE * limit, renews_at }
-    }
 }
 
 /// A provider's error with its JSON body, if it ends in one, reduced to the message inside.

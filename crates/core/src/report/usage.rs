@@ -4,15 +4,21 @@ use jiff::civil::Date;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::BudgetStatus;
-use crate::{IndexMap, real, route::Route, spend::DayTotal, time::Period};
+use crate::{
+    IndexMap,
+    quota::{DayTotal, WindowStatus},
+    real,
+    route::Route,
+    text::Text,
+    time::Period,
+};
 
 /// What one route served.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct RouteUsage {
     /// Which.
     pub route: Route,
-    /// Requests: in a receipt the answered ones, otherwise all.
+    /// Requests that reached the provider, answered or not.
     pub requests: u64,
     /// Tokens of every kind, estimates included.
     pub tokens: u64,
@@ -41,8 +47,10 @@ pub struct UsageReport {
     pub days: Vec<DayUsage>,
     /// The whole period, the route with the most tokens first.
     pub routes: Vec<RouteUsage>,
+    /// Why the ledger cannot be read, so that the figures say nothing.
+    pub fault: Option<Text>,
     /// Every budget.
-    pub budgets: Vec<BudgetStatus>,
+    pub budgets: Vec<WindowStatus>,
 }
 
 impl RouteUsage {
@@ -63,7 +71,7 @@ impl RouteUsage {
 }
 
 impl UsageReport {
-    pub(crate) fn new(period: Period, today: Date, totals: &[DayTotal], budgets: Vec<BudgetStatus>) -> Self {
+    pub(crate) fn new(period: Period, today: Date, totals: &[DayTotal], budgets: Vec<WindowStatus>) -> Self {
         let between = |first, last| {
             let within = totals.iter().filter(|total| (first..=last).contains(&total.scope));
             RouteUsage::summed(within.map(|total| (total.route(), total.requests, total.tokens, total.cost)))
@@ -71,6 +79,6 @@ impl UsageReport {
         let first = period.first_day(today);
         let days = std::iter::successors(Some(first), |day| day.tomorrow().ok()).take_while(|day| *day <= today);
         let days = days.map(|day| DayUsage { day, routes: between(day, day) }).collect();
-        Self { period, days, routes: between(first, today), budgets }
+        Self { period, days, routes: between(first, today), fault: None, budgets }
     }
 }

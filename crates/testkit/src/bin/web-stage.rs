@@ -8,7 +8,9 @@ use std::io;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use yardmaster_testkit::{Call, FanOut, Fault, Outcome, Provider, Providers, Request, WebApp};
+use yardmaster_testkit::{Call, FanOut, Fault, Outcome, Page, Provider, Providers, Reply, Request, Valkey, WebApp};
+
+type Arguments = serde_json::Map<String, Value>;
 
 #[derive(Deserialize)]
 struct Setup {
@@ -21,10 +23,19 @@ struct Setup {
 #[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "camelCase")]
 enum Order {
-    /// Tell the app's address and the profile's folder.
+    /// Tell the app's address, the profile's folder and the ledger's file.
     Locate,
+    /// Kill the host, and start another on its home.
+    Restart,
+    /// Start a Valkey server, and tell its URL.
+    StartStore,
+    /// Kill that server.
+    StopStore,
+    /// Have the providers answer a request for `path` with `body`.
+    Publish { path: String, body: Value },
     /// Have the main agent of each new session call `tool` once for each of `calls`, with those arguments added.
-    Script { tool: String, calls: Vec<serde_json::Map<String, Value>>, steps: usize },
+    /// With `nested`, the first child begins with such a call of its own.
+    Script { tool: String, calls: Vec<Arguments>, nested: Option<Arguments>, steps: usize },
     /// Have a provider answer with an HTTP error.
     Fail { provider: String, status: u16, message: String },
     /// Hold children's requests back from this step on, and let earlier ones go.
@@ -42,20 +53,34 @@ fn main() -> Result<()> {
     let setup: Setup = serde_json::from_str(&lines.next().context("no set-up was given")??)?;
     let provider = || Provider { models: setup.models.clone(), ..Provider::default().efforts(&["low", "high"]) };
     let providers = Providers::start(["pa", "pb"].map(|name| (name, provider())))?;
-    let app = WebApp::start(&providers, &setup.patch, setup.overlay)?;
+    let mut app = WebApp::start(&providers, &setup.patch, setup.overlay)?;
 
-    let mut gate = None;
+    let (mut gate, mut store) = (None, None);
     for line in lines {
         let mut answer = Value::Null;
         match serde_json::from_str(&line?)? {
-            Order::Locate => answer = json!({ "url": app.url, "profile": app.home.profile() }),
-            Order::Script { tool, calls, steps } => {
-                let calls = (0..).zip(calls).map(|(task, arguments)| {
-                    arguments
-                        .into_iter()
-                        .fold(Call::delegate(&tool, task), |call, (name, value)| call.with(&name, value))
+            Order::Locate => {
+                answer = json!({ "url": app.url, "profile": app.home.profile(), "ledger": app.home.ledger() });
+            }
+            Order::Restart => app = app.restart()?,
+            Order::StartStore => answer = store.insert(Valkey::start(&[])?).url().into(),
+            Order::StopStore => drop(store.take()),
+            Order::Publish { path, body } => providers.publish(&path, Page::Body(body.to_string())),
+            Order::Script { tool, calls, nested, steps } => {
+                let mut calls: Vec<_> = (0..)
+                    .zip(calls.iter().chain(&nested))
+                    .map(|(task, added)| {
+                        added
+                            .iter()
+                            .fold(Call::delegate(&tool, task), |call, (name, value)| call.with(name, value.clone()))
+                    })
+                    .collect();
+                let nested = calls.pop_if(|_| nested.is_some());
+                let fan_out = FanOut { calls, steps }.script();
+                providers.script(move |request| match &nested {
+                    Some(call) if request.task == Some(0) && request.step == 0 => Reply::calls([call.clone()]),
+                    _ => fan_out(request),
                 });
-                providers.script(FanOut { calls: calls.collect(), steps }.script());
             }
             Order::Fail { provider, status, message } => {
                 providers.change(&provider, |provider| provider.fault = Some(Fault::status(status, &message)));

@@ -3,46 +3,45 @@
 //! The set-up goes into the home's own patch, which the host applies last and to every profile. The
 //! profile's patch is left to the test, as it is to a user.
 
+use std::env;
+use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
-use super::{Host, Template};
+use super::generation::STAND_IN;
+use super::{Generation, Host, Template};
 use crate::{API_KEY, DEEPSEEK, Provider, Providers, ROOT};
 
 const PATCH: &str = "cordis.patch.yml";
 const KEY_VARIABLE: &str = "DEEPSEEK_API_KEY";
 
-/// Which host's rules a run is held to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Contract {
-    /// 0.2.1, as installed.
-    Installed,
-    /// 0.2.2 and later, played by a stand-in plugin on the installed host.
-    Newer,
-}
-
 /// A copy of a [`Template`], deleted when dropped. Any number of hosts may run in it.
 pub struct Home {
     template: Template,
+    generation: Generation,
     scratch: TempDir,
     deepseek_url: String,
+    /// The home's patch. The first row is the catalog.
     rows: Vec<Value>,
+    variables: Vec<(String, OsString)>,
 }
 
 impl Home {
     /// Makes a home in which the main agent runs on [`ROOT`].
-    pub fn new(template: &Template, providers: &Providers, contract: Contract) -> Result<Self> {
+    pub fn new(template: &Template, providers: &Providers, generation: Generation) -> Result<Self> {
         let mut home = Self {
             template: template.clone(),
+            generation,
             scratch: tempfile::Builder::new().prefix("yardmaster-").tempdir()?,
             deepseek_url: providers.url(DEEPSEEK),
             rows: Vec::new(),
+            variables: Vec::new(),
         };
         let (from, to) = (&template.path, home.path());
         let sh = Shell::new()?;
@@ -60,17 +59,45 @@ impl Home {
             json!({ "id": "agent-default-model", "config": { "provider": ROOT, "model": "m" } }),
             json!({ "id": "session-title-llm", "disabled": true }),
         ])?;
-        if contract == Contract::Newer {
-            home.plugin("newer-host", include_str!("../../plugins/newer-host.mjs"))?;
-            home.overlay([json!({ "id": "subagent", "inject": ["newerHost"] })])?;
+        if generation != Generation::Installed {
+            home.install_stand_in()?;
         }
         Ok(home)
+    }
+
+    fn install_stand_in(&mut self) -> Result<()> {
+        let (sh, folder) = (Shell::new()?, self.profile().join("stand-in"));
+        STAND_IN.iter().try_for_each(|(name, source)| sh.write_file(folder.join(name), source))?;
+        self.overlay([
+            json!({ "insert": [{ "id": "stand-in", "name": folder.join(STAND_IN[0].0) }] }),
+            json!({ "id": "subagent", "inject": ["standIn"] }),
+        ])?;
+        self.overlay(self.generation.dropped_rows().iter().map(|id| json!({ "id": id, "disabled": true })))?;
+        self.doubt(&[])
+    }
+
+    /// Has the stand-in also make these changes, named after exports of `plugins/stand-in/doubts.mjs`.
+    pub fn doubt(&mut self, doubts: &[&str]) -> Result<()> {
+        let version = self.generation.played().context("the installed host has no stand-in")?;
+        self.overlay([json!({ "id": "stand-in", "config": { "version": version, "doubts": doubts } })])
     }
 
     /// Adds patch rows that outrank the profile's.
     pub fn overlay(&mut self, rows: impl IntoIterator<Item = Value>) -> Result<()> {
         self.rows.extend(rows);
         Ok(fs::write(self.path().join(PATCH), serde_json::to_string(&self.rows)?)?)
+    }
+
+    /// Sets an environment variable for the hosts that start from now on.
+    pub fn env(&mut self, name: &str, value: impl Into<OsString>) -> &mut Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Changes one provider's entry in the host's catalog, such as its `baseURL`.
+    pub fn configure_provider(&mut self, name: &str, key: &str, value: Value) -> Result<()> {
+        self.rows[0]["config"]["providers"][name][key] = value;
+        self.overlay([])
     }
 
     /// Loads a plugin that is one ES module, as row `id`.
@@ -123,6 +150,18 @@ impl Home {
     pub fn dsh(&self) -> Command {
         let mut command = self.template.toolchain.dsh(&self.path());
         command.current_dir(self.workspace()).env("DEEPSEEK_BASE_URL", &self.deepseek_url).env(KEY_VARIABLE, API_KEY);
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    /// Another program as a user of this home would run it, with `dsh` and the profile's own commands on `PATH`.
+    pub fn command(&self, program: &str) -> Command {
+        let (dsh, mut command) = (self.dsh(), Command::new(program));
+        command.current_dir(self.workspace());
+        for (name, value) in dsh.get_envs().filter_map(|(name, value)| Some((name, value?))) {
+            let folders = [self.profile().join("node_modules/.bin")].into_iter().chain(env::split_paths(value));
+            command.env(name, if name == "PATH" { env::join_paths(folders).unwrap_or_default() } else { value.into() });
+        }
         command
     }
 

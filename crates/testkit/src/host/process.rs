@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
+use xshell::{Shell, cmd};
 
 use crate::watched::{Watched, patience};
 
@@ -86,6 +87,11 @@ impl Host {
         Ok(process.wait()?)
     }
 
+    /// Sends it a signal, such as `TERM`.
+    pub fn signal(&self, name: &str) -> Result<()> {
+        signal(&self.process(), name)
+    }
+
     /// Runs one of the operations of `plugins/probe.mjs` inside the host; what it throws is the
     /// error. Needs [`Home::with_probe`](super::Home::with_probe).
     pub fn ask(&self, operation: &str, arguments: &Value) -> Result<Value> {
@@ -117,6 +123,12 @@ impl Drop for Host {
     fn drop(&mut self) {
         _ = self.kill();
     }
+}
+
+/// Sends a signal with the shell's own `kill`, which every system has.
+pub(crate) fn signal(process: &Child, name: &str) -> Result<()> {
+    let (sh, kill) = (Shell::new()?, format!("kill -{name} {}", process.id()));
+    Ok(cmd!(sh, "sh -c {kill}").quiet().run()?)
 }
 
 fn collect(pipe: impl Read + Send + 'static) -> Arc<Watched<Stream>> {

@@ -1,21 +1,22 @@
 //! DSH homes with a plugin installed, made once and copied for each run.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::install::{HOST_VERSION, Toolchain, build_once, install_host};
+use super::install::{Toolchain, install_host};
+use crate::cache::build_once;
 
 fn target() -> PathBuf {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
     workspace.expect("this crate is two folders deep").join("target")
 }
 
-/// Where `cargo xtask pack` leaves the package.
+/// The package under test: the one that `YARDMASTER_TEST_PACKAGE` names, or else what `cargo xtask pack` leaves.
 pub fn tarball() -> PathBuf {
-    target().join("dsh-yardmaster.tgz")
+    env::var_os("YARDMASTER_TEST_PACKAGE").map_or_else(|| target().join("dsh-yardmaster.tgz"), PathBuf::from)
 }
 
 /// A DSH home to copy, with one profile (such as `headless` or `web`) set up.
@@ -50,10 +51,10 @@ impl Template {
 
     /// A template that `build` sets up, kept under `target` for as long as `key` stays the same.
     pub fn cached(profile: &str, key: impl Hash, build: impl FnOnce(&Self) -> Result<()>) -> Result<Self> {
-        let mut hasher = DefaultHasher::new();
-        (HOST_VERSION, key).hash(&mut hasher);
+        let (toolchain, mut hasher) = (install_host()?, DefaultHasher::new());
+        (&toolchain.program, key).hash(&mut hasher);
         let path = target().join("homes").join(format!("{profile}-{:016x}", hasher.finish()));
-        let template = Self { toolchain: install_host()?, path, profile: profile.into() };
+        let template = Self { toolchain, path, profile: profile.into() };
         build_once(&template.path, || build(&template))?;
         Ok(template)
     }

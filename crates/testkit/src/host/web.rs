@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{Contract, Home, Host, Template};
+use super::{Generation, Home, Host, Template};
 use crate::Providers;
 
 const PROFILE: &str = "web";
@@ -28,14 +28,23 @@ impl WebApp {
     /// Starts the app with `patch` as the profile's patch, and `overlay` as rows that outrank it.
     pub fn start(providers: &Providers, patch: &str, overlay: Vec<Value>) -> Result<Self> {
         let template = Template::packed_after(PROFILE, add_unreachable_packages)?;
-        let mut home = Home::new(&template, providers, Contract::Installed)?;
+        let mut home = Home::new(&template, providers, Generation::Installed)?;
         home.patch(patch)?;
         home.overlay([
             json!({ "id": "workspace-controller", "config": { "documentsDirectory": home.workspace() } }),
             json!({ "id": "ui-settings-general", "config": { "welcomeNoticeVersion": WELCOME_NOTICE } }),
         ])?;
         home.overlay(overlay)?;
+        Self::serve(home)
+    }
 
+    /// Kills the host and starts another on the same home, at a new address.
+    pub fn restart(self) -> Result<Self> {
+        drop(self.host);
+        Self::serve(self.home)
+    }
+
+    fn serve(home: Home) -> Result<Self> {
         let host = Host::spawn(home.dsh().args([PROFILE, "--no-open", "--port", "0"]))?;
         let line = host.wait_stdout(ANNOUNCEMENT)?;
         let url = line.split_whitespace().find(|word| word.starts_with("http")).context("no address was announced")?;

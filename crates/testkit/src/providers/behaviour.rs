@@ -102,6 +102,8 @@ pub enum Fault {
     Freeze,
     /// Blank tokens come for ever.
     Drip,
+    /// One sentence comes for ever.
+    Loop,
 }
 
 impl Fault {

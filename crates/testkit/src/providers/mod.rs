@@ -1,6 +1,7 @@
 //! Scripted model providers behind one HTTP server on loopback.
 
 mod behaviour;
+mod lookup;
 mod request;
 mod script;
 mod serve;
@@ -17,6 +18,7 @@ use tokio::net::TcpSocket;
 use tokio::runtime::{Builder, Runtime};
 
 pub use self::behaviour::{Fault, Provider};
+pub use self::lookup::{Lookup, Page};
 pub use self::request::{Message, Outcome, Request, Role, Tool};
 pub use self::script::{Call, FanOut, Reply, Usage, prompt};
 use self::stage::Stage;
@@ -100,6 +102,11 @@ impl Providers {
     /// Blocks until `find` finds something in the record. `what` names it in the error.
     pub fn wait<T>(&self, what: &str, mut find: impl FnMut(&[Request]) -> Option<T>) -> Result<T> {
         self.stage.wait(what, |stage| find(&stage.requests))
+    }
+
+    /// Where they listen.
+    pub fn address(&self) -> SocketAddr {
+        self.address
     }
 
     pub(crate) fn catalog(&self) -> BTreeMap<String, Provider> {

@@ -27,6 +27,7 @@ pub(super) fn router(stage: Arc<Watched<Stage>>) -> Router {
     Router::new()
         .route("/{provider}/v1/chat/completions", route(Wire::Completions))
         .route("/{provider}/v1/messages", route(Wire::Messages))
+        .fallback(super::lookup::answer)
         .layer(DefaultBodyLimit::disable())
         .with_state(stage)
 }
@@ -96,8 +97,9 @@ fn play(wire: Wire, reply: Reply, stream: Duration, serving: Serving) -> Body {
                 return;
             }
             Some(Fault::Stall) => pending().await,
-            Some(Fault::Drip) => for drop in 0_u64.. {
-                yield Ok(wire.text(" ", drop == 0));
+            Some(ref fault @ (Fault::Drip | Fault::Loop)) => for drop in 0_u64.. {
+                let text = if *fault == Fault::Drip { " " } else { "Let me check the file once more. " };
+                yield Ok(wire.text(text, drop == 0));
                 sleep(DRIP_INTERVAL).await;
             },
             _ => sleep(reply.delay).await,

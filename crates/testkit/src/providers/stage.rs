@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
-use super::{Fault, Outcome, Provider, Reply, Request};
+use super::{Fault, Lookup, Outcome, Page, Provider, Reply, Request};
 
 type Script = Box<dyn Fn(&Request) -> Reply + Send>;
 type Filter = Box<dyn Fn(&Request) -> bool + Send>;
@@ -17,6 +17,8 @@ pub(super) struct Stage {
     pub(super) gates: Vec<Option<Filter>>,
     pub(super) held: BTreeMap<usize, Held>,
     pub(super) requests: Vec<Request>,
+    pub(super) pages: BTreeMap<String, Page>,
+    pub(super) lookups: Vec<Lookup>,
     pub(super) luck: fastrand::Rng,
 }
 
@@ -34,6 +36,8 @@ impl Default for Stage {
             gates: Vec::new(),
             held: BTreeMap::new(),
             requests: Vec::new(),
+            pages: BTreeMap::new(),
+            lookups: Vec::new(),
             luck: fastrand::Rng::with_seed(1),
         }
     }

@@ -1,27 +1,27 @@
 //! End-to-end tests: the packed plugin in the real host, with only the providers scripted.
 //!
-//! `suite` is compiled twice, so that its tests run under both host contracts; `once` holds those that
-//! no contract bears on. They need `cargo xtask pack` first. Each test has a host to itself,
-//! and the test runner starts one per core.
+//! `contract` holds what the host's generation bears on, and is compiled once for each. `suite` and `once` run on one.
+//! They need `cargo xtask pack` first. Each test has a host to itself, and the test runner starts one per core.
 
-#![expect(clippy::duplicate_mod, reason = "one copy of the suite for each contract")]
-
+mod doubts;
+mod fleet;
 mod once;
 mod record;
+mod soak;
 mod stand_in;
+mod suite;
 mod words;
 mod world;
 
-use yardmaster_testkit::Contract;
-
-#[path = "."]
-mod installed {
-    const CONTRACT: super::Contract = super::Contract::Installed;
-    mod suite;
+macro_rules! contract_on {
+    ($($name:ident: $generation:ident),*) => {$(
+        #[path = "."]
+        #[allow(clippy::duplicate_mod, reason = "one copy for each generation")]
+        mod $name {
+            const GENERATION: yardmaster_testkit::Generation = yardmaster_testkit::Generation::$generation;
+            mod contract;
+        }
+    )*};
 }
 
-#[path = "."]
-mod newer {
-    const CONTRACT: super::Contract = super::Contract::Newer;
-    mod suite;
-}
+contract_on!(installed: Installed, v0_2_2: V0_2_2, v0_3: V0_3, v0_4: V0_4);

@@ -1,5 +1,8 @@
 //! The few words that the tests are written in.
 
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
 use serde_json::{Value, json};
 use yardmaster_testkit::{Call, DEEPSEEK, Fault, prompt};
 
@@ -50,6 +53,17 @@ pub(crate) fn routed(task: u32, policy: &str, effort: &str) -> Call {
     Call::delegate("routed_subagent", task).with("model", policy).with("reasoning_effort", effort)
 }
 
+/// An allowlist with the one policy `only`, and any `more` keys.
+pub(crate) fn only(policy: &str, more: &str) -> String {
+    row(ROUTED, &format!("rootModels: [only], models: {{ only: {{ model: m, {policy} }} }}, {more}"))
+}
+
+/// The id in the result of a call that started a job.
+pub(crate) fn job_in(result: &str) -> String {
+    let id = result.strip_prefix("Started job ").and_then(|rest| rest.split_once('.'));
+    id.unwrap_or_else(|| panic!("no job id in {result}")).0.into()
+}
+
 /// A workflow that runs one child, with `options` as the second argument of `agent()`.
 pub(crate) fn workflow(task: u32, options: &str) -> Call {
     let script = format!("return await agent('{}', {options})", prompt(task));
@@ -68,6 +82,10 @@ pub(crate) fn spent() -> Fault {
     Fault::status(429, "You exceeded your current quota")
 }
 
+pub(crate) fn spent_for_hours() -> Fault {
+    Fault::status(429, "You exceeded your current quota. It resets in 3 hours")
+}
+
 #[track_caller]
 pub(crate) fn mentions(text: &str, parts: &[&str]) {
     for part in parts {
@@ -79,5 +97,15 @@ pub(crate) fn mentions(text: &str, parts: &[&str]) {
 pub(crate) fn omits(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(!text.contains(part), "{part:?} in:\n{text}");
+    }
+}
+
+/// Waits for something of which no event tells.
+#[track_caller]
+pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_mins(1), "never: {what}");
+        sleep(Duration::from_millis(50));
     }
 }

@@ -7,12 +7,13 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 use yardmaster_testkit::{
-    Call, Contract, Fault, Gate, Home, Host, Provider, Providers, Reply, Request, Role, Template, prompt,
+    Call, Fault, Gate, Generation, Home, Host, Provider, Providers, Reply, Request, Role, Template, prompt,
 };
 
 use crate::record::Record;
+use crate::words::routed;
 
-const MAIN_TASK: &str = "Do as the test says.";
+pub(crate) const MAIN_TASK: &str = "Do as the test says.";
 
 /// Rows of the host that no test uses, and that take a quarter of its start-up.
 const UNUSED_ROWS: &str = "remote-access typert-gateway otel session-telemetry-otel skill skill-filesystem tool-skill \
@@ -27,13 +28,23 @@ pub(crate) struct Scene {
 
 impl Scene {
     /// Has `pa`, `pb` and `pc`, with the efforts `low` and `high`, besides `extra`.
-    pub(crate) fn new(template: &Template, contract: Contract, extra: &[(&str, Provider)]) -> Self {
+    pub(crate) fn new(template: &Template, generation: Generation, extra: &[(&str, Provider)]) -> Self {
         let usual = ["pa", "pb", "pc"].map(|name| (name, Provider::default().efforts(&["low", "high"])));
         let providers = Providers::start(usual.into_iter().chain(extra.iter().cloned())).unwrap();
         providers.script(|request| Reply::work(request, 2));
-        let mut home = Home::new(template, &providers, contract).unwrap().with_probe().unwrap();
-        home.overlay(UNUSED_ROWS.split(' ').map(|id| json!({ "id": id, "disabled": true }))).unwrap();
-        Self { providers, home }
+        Self { home: home_on(template, &providers, generation), providers }
+    }
+
+    /// Loads another plugin, whose `apply(ctx)` has this body.
+    pub(crate) fn beside(mut self, body: &str) -> Self {
+        let source = format!(
+            "import {{ LlmError }} from '@deepseek-ai/dsh-llm'
+             const isChild = (agent) => agent.session.header.origin === 'subagent'
+             export const inject = ['subagents', 'tools']
+             export function apply(ctx) {{ {body} }}"
+        );
+        self.home.plugin("other", &source).unwrap();
+        self
     }
 
     pub(crate) fn start(self, patch: &str) -> World {
@@ -46,7 +57,14 @@ impl Scene {
     }
 }
 
-fn hold_main(providers: &Providers) -> Gate {
+/// A home with the probe, and without the rows that no test uses.
+pub(crate) fn home_on(template: &Template, providers: &Providers, generation: Generation) -> Home {
+    let mut home = Home::new(template, providers, generation).unwrap().with_probe().unwrap();
+    home.overlay(UNUSED_ROWS.split(' ').map(|id| json!({ "id": id, "disabled": true }))).unwrap();
+    home
+}
+
+pub(crate) fn hold_main(providers: &Providers) -> Gate {
     providers.hold(|request| request.task.is_none() && request.said(Role::User).first() == Some(&MAIN_TASK))
 }
 
@@ -160,6 +178,14 @@ impl World {
 
     pub(crate) fn hold_task(&self, task: u32) -> Gate {
         self.providers.hold(move |request| request.task == Some(task))
+    }
+
+    /// Starts task 0 on `policy`, and holds each of its requests.
+    pub(crate) fn puppet(&self, policy: &str) -> Gate {
+        let gate = self.hold_task(0);
+        self.begin([routed(0, policy, "high")]);
+        gate.wait(1).unwrap();
+        gate
     }
 
     /// Answers the one request at `gate` with a tool call, and returns the tool's result.

@@ -88,14 +88,33 @@ fn a_row_that_still_carries_an_older_plugins_name_gets_the_exact_edit() {
         "- { id: subagent-default-model, name: dsh-subagent-default-model, config: { provider: pa, model: m } }
 - { id: routed-subagent, name: dsh-routed-subagent, config: { maxDepth: 2 } }",
     );
+    world.call(Call::delegate("subagent", 0));
     mentions(&world.said("dsh-subagent-default-model"), &["name", "cordis.patch.yml"]);
     mentions(&world.said("dsh-routed-subagent"), &["name", "cordis.patch.yml"]);
 }
 
 #[test]
-fn the_older_plugins_later_row_id_gets_the_exact_edit() {
-    let world = start(&row("dsh-subagent-default-model", "provider: pa, model: m"));
-    mentions(&world.said("yardmaster: "), &["dsh-subagent-default-model", "id: subagent-default-model"]);
+fn a_pool_under_an_id_that_nothing_reads_refuses_its_children_until_it_is_mended() {
+    let world = start(&row("dsh-subagent-default-model", "models: [pa/m]"));
+    let mend = ["cordis.patch.yml", "to \"id: subagent-default-model\""];
+    mentions(&world.call(Call::delegate("subagent", 0)), &mend);
+    mentions(&world.said("is ignored"), &mend);
+    world.edit(&row(POOL, "models: [pa/m]"));
+    world.run(1);
+    assert_eq!(world.record().path(), ["pa"; 2]);
+}
+
+#[test]
+fn a_budget_that_the_host_would_drop_refuses_every_child() {
+    let budget = "budgets: [{ per: day, tokens: 90000 }]";
+    let world =
+        start(&(pool(&["pa"], "") + "- id: yardmaster\n  config:\n    budgets:\n- per: day\n  tokens: 90000\n"));
+    mentions(&world.call(Call::delegate("subagent", 0)), &["row 3 of", "cordis.patch.yml", "indent it"]);
+    world.edit(&(pool(&["pa"], "") + &limits(budget)));
+    world.run(1);
+    world.edit(&(pool(&["pa"], "") + &limits(budget) + &limits("maxWaitMs: 5000")));
+    mentions(&world.call(Call::delegate("subagent", 2)), &["drops budgets", "budgets: []"]);
+    assert_eq!(world.record().path(), ["pa"; 2]);
 }
 
 #[test]
@@ -105,7 +124,7 @@ fn an_older_plugin_that_is_still_installed_gets_the_command_that_removes_it() {
     let mut profile: serde_json::Value = serde_json::from_slice(&fs::read(&manifest).unwrap()).unwrap();
     profile["dependencies"]["dsh-routed-subagent"] = json!("1.0.0");
     fs::write(manifest, profile.to_string()).unwrap();
-    mentions(&scene.start("[]").said("dsh-routed-subagent"), &["dsh plugin", "remove dsh-routed-subagent"]);
+    mentions(&scene.start("[]").command("/routes"), &["dsh plugin", "remove dsh-routed-subagent"]);
 }
 
 #[test]
@@ -113,7 +132,9 @@ fn a_section_stranded_by_an_earlier_import_is_pointed_out() {
     let scene = scene(&[]);
     let stranded = "subagent-default-model:\n  provider: pb\n  model: m\n";
     fs::write(scene.home.path().join("settings.yaml.imported"), stranded).unwrap();
-    mentions(&scene.start("[]").said("settings.yaml.imported"), &[POOL]);
+    let world = scene.start("[]");
+    world.run(0);
+    mentions(&world.said("settings.yaml.imported"), &[POOL]);
 }
 
 #[test]

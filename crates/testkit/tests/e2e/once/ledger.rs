@@ -20,7 +20,7 @@ const PRICES: &str = "prices: { pb: { m: { input: 200, output: 500 } } }";
 ///
 /// Each holds a pooled child that moved from `pa` to `pb`, and a child of the policy `old`, whose route
 /// is `pa` and whose fallback is `pc`.
-const FIXTURES: [&[u8]; 1] = [include_bytes!("ledger-v1.sqlite")];
+pub(super) const FIXTURES: [&[u8]; 2] = [include_bytes!("ledger-v1.sqlite"), include_bytes!("ledger-v2.sqlite")];
 
 fn age(world: &World, days: u32) {
     for table in ["requests", "children", "sessions"] {
@@ -105,8 +105,8 @@ fn a_fan_out_ends_with_a_receipt_and_routes_usage_adds_up_earlier_processes() {
     drop(gate);
     world.finish();
     mentions(&world.said("fan-out ended"), &["2 finished, 1 failed", "waiting"]);
-    mentions(&world.said("pb/m: 2 requests"), &["100%", "cost 0.5"]);
-    mentions(&world.said("1 failed: "), &["pb/m", "INVALID_REQUEST"]);
+    mentions(&world.said("pb/m: 3 requests"), &["100%", "cost 0.5"]);
+    mentions(&world.said("1 failed: "), &["pb/m", "CONTENT_REFUSED"]);
 
     world.relaunch(None);
     world.run(3);
@@ -185,7 +185,9 @@ fn the_file_of_every_released_version_opens_with_its_totals_and_its_children() {
         let child = only_child(&world);
         world.restart();
         fs::write(world.home.ledger(), fixture).unwrap();
-        world.sql(&format!("UPDATE children SET child = '{child}' WHERE child LIKE 'routed-%'"));
+        world.sql(&format!(
+            "UPDATE children SET child = '{child}', at = unixepoch() * 1000 WHERE child LIKE 'routed-%'"
+        ));
 
         world.fail("pa", overloaded());
         world.wake(&child, 1);

@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::{scene, start};
-use crate::words::{limits, mentions, named, priority};
+use crate::words::{eventually, limits, mentions, named, priority};
 use crate::world::World;
 
 /// `pa` is under a budget that needs the ledger, and `pb` under one that does not.
@@ -17,7 +17,7 @@ fn budgeted() -> String {
 }
 
 fn routes_round_the_budget(world: &World, why: &str) {
-    mentions(&world.said("the ledger is out of use"), &["ledger.sqlite", why]);
+    mentions(&world.said("the ledger is out of use ("), &["ledger.sqlite", why]);
     world.run(10);
     assert_eq!(world.record().task(10).path(), ["pb"; 2]);
     assert_eq!(world.delegate(11, &named("pa"))["stopReason"], "error");
@@ -27,11 +27,7 @@ fn routes_round_the_budget(world: &World, why: &str) {
 
 /// The plugin looks again once a second, and tells nobody.
 fn until_in_use(world: &World) {
-    let began = Instant::now();
-    while world.command("/routes usage").contains("out of use") {
-        assert!(began.elapsed() < Duration::from_secs(120), "the ledger never came back");
-        sleep(Duration::from_millis(100));
-    }
+    eventually("the ledger is back", || !world.command("/routes usage").contains("out of use"));
 }
 
 #[test]

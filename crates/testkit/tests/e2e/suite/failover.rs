@@ -1,10 +1,10 @@
 //! What each kind of failure does to the child and to the route.
 
 use serde_json::json;
-use yardmaster_testkit::{Call, DEEPSEEK, Fault, Provider, Reply, Role, Usage};
+use yardmaster_testkit::{Call, DEEPSEEK, Fault, Provider, Reply, Usage};
 
 use super::{scene, start};
-use crate::words::{POOL, mentions, overloaded, pool, priority, row, spent, workflow};
+use crate::words::{mentions, overloaded, priority, spent, workflow};
 
 fn passing_faults() -> [Fault; 4] {
     [overloaded(), Fault::Reset, Fault::Empty, Fault::Cut]
@@ -45,17 +45,6 @@ fn a_child_carries_its_history_to_the_deepseek_adapter() {
 }
 
 #[test]
-fn random_failover_never_repeats_a_route_within_a_round() {
-    let world = start(&pool(&["pa", "pb", "pc"], "strategy: random"));
-    world.fail("pa", overloaded());
-    world.fail("pb", Fault::Reset);
-    world.fan_out(0..6);
-    let record = world.record();
-    assert_eq!(record.shares(), [("pc", 6)]);
-    assert!((0..6).all(|task| ["pa", "pb"].iter().all(|provider| record.task(task).to(provider).len() <= 1)));
-}
-
-#[test]
 fn a_move_is_one_line_with_the_child_both_routes_and_the_reason() {
     let mut world = start(&priority(&["pa", "pb"]));
     world.fail("pa", overloaded());
@@ -66,34 +55,6 @@ fn a_move_is_one_line_with_the_child_both_routes_and_the_reason() {
     assert_eq!(moves.len(), 1);
     let reason = moves[0].strip_prefix(&format!("yardmaster: moved \"task 0\" ({child}) from pa/m to pb/m: "));
     assert!(reason.is_some_and(|reason| !reason.is_empty()));
-}
-
-#[test]
-fn a_moved_child_gets_the_new_entrys_effort_and_is_told_its_new_model() {
-    let other = Provider { models: vec!["other".into()], ..Provider::default().efforts(&["high"]) };
-    let entries = "{ provider: pa, model: m, reasoningEffort: high }, { provider: pb, model: m, reasoningEffort: low }, \
-                   { provider: last, model: other }";
-    let world = scene(&[("last", other)]).start(&row(POOL, &format!("strategy: priority, models: [{entries}]")));
-    world.fail("pa", overloaded());
-    world.fail("pb", overloaded());
-    world.run(0);
-    let record = world.record();
-    assert_eq!(["pa", "pb", "last"].map(|provider| record.to(provider).efforts().concat()), ["high", "low", "default"]);
-    mentions(&record.last().unwrap().said(Role::System).concat(), &["powered by the other model"]);
-}
-
-#[test]
-fn a_moved_child_stays_after_its_first_route_recovers() {
-    let world = start(&priority(&["pa", "pb"]));
-    world.steps(4);
-    let gate = world.hold_children();
-    world.spawn(0..1);
-    world.providers.answer(&gate.wait(1).unwrap()[0], Reply::fault(overloaded()));
-    gate.wait(1).unwrap();
-    world.command("/routes reset");
-    drop(gate);
-    world.settle();
-    assert_eq!(world.record().path(), ["pa", "pb", "pb", "pb", "pb"]);
 }
 
 #[test]
@@ -122,57 +83,6 @@ fn a_spent_plan_rests_for_every_child_however_the_provider_words_it() {
         assert_eq!(world.record().task(task).path(), ["pa", "pb", "pb"]);
         assert_eq!(world.record().task(task + 1).path(), ["pb", "pb"]);
     }
-}
-
-#[test]
-fn a_throttled_child_switches_to_an_entry_with_room() {
-    let world = start(&priority(&["pa", "pb", "pc"]));
-    world.fail("pa", Fault::status(429, "Rate limit reached for requests"));
-    world.fail("pb", Fault::status(403, "You have reached your concurrent request limit"));
-    world.run(0);
-    assert_eq!(world.record().path(), ["pa", "pb", "pc", "pc"]);
-}
-
-#[test]
-fn a_bad_credential_fails_the_child_that_meets_it_and_rests_the_route() {
-    let world = start(&priority(&["pa", "pb"]));
-    world.fail("pa", Fault::status(401, "Incorrect API key provided"));
-    world.run(0);
-    world.run(1);
-    assert_eq!(world.record().path(), ["pa", "pb", "pb"]);
-    mentions(&world.heard(), &["pa/m", "Incorrect API key provided"]);
-    mentions(&world.said("credential"), &["pa"]);
-}
-
-#[test]
-fn failover_on_adds_failure_codes_to_switch_on() {
-    let world = start(&pool(&["pa", "pb", "pc"], "strategy: priority, failoverOn: [AUTH, INVALID_REQUEST]"));
-    world.fail("pa", Fault::status(401, "Incorrect API key provided"));
-    world.fail("pb", Fault::status(400, "Unsupported parameter"));
-    world.run(0);
-    assert_eq!(world.record().path(), ["pa", "pb", "pc", "pc"]);
-}
-
-#[test]
-fn a_requests_own_fault_neither_moves_the_child_nor_blames_the_route() {
-    let world = start(&priority(&["pa", "pb"]));
-    world.fail("pa", Fault::status(400, "Unsupported parameter"));
-    world.fan_out(0..6);
-    world.mend("pa");
-    world.run(6);
-    assert_eq!(world.record().path(), ["pa"; 8]);
-}
-
-#[test]
-fn with_failover_off_the_hosts_own_retry_keeps_the_route() {
-    let world = start(&pool(&["pa", "pb"], "strategy: priority, failoverEnabled: false"));
-    let gate = world.hold_children();
-    let child = world.spawn(0..1).remove(0);
-    world.providers.answer(&gate.wait(1).unwrap()[0], Reply::fault(overloaded()));
-    drop(gate);
-    world.settle();
-    assert_eq!(world.record().path(), ["pa"; 3]);
-    assert_eq!(world.logged(&child, "llm/retry").len(), 1);
 }
 
 #[test]

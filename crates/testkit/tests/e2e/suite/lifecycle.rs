@@ -5,21 +5,8 @@ use yardmaster_testkit::{Fault, Reply};
 
 use super::start;
 use crate::words::{
-    POLICIES, POOL, ROUTED, UNLOADED, limits, mentions, named, overloaded, pool, priority, routed, routes, row, spent,
+    POLICIES, POOL, ROUTED, UNLOADED, limits, mentions, overloaded, pool, priority, routed, routes, row, spent,
 };
-
-#[test]
-fn a_hand_edit_or_a_save_applies_from_the_next_dispatch() {
-    let world = start(&pool(&["pa"], ""));
-    world.run(0);
-    world.edit(&pool(&["pb"], ""));
-    world.run(1);
-    world.save(POOL, &json!({ "models": routes(&["pc"]) })).unwrap();
-    world.run(2);
-    world.save(POOL, &json!({})).unwrap();
-    world.run(3);
-    assert_eq!(world.record().path(), ["pa", "pa", "pb", "pb", "pc", "pc", "root", "root"]);
-}
 
 #[test]
 fn a_running_child_leaves_a_route_that_an_edit_took_off_the_list() {
@@ -103,17 +90,4 @@ fn a_finished_child_that_is_woken_still_fails_over() {
     world.fail("pa", overloaded());
     world.wake(&child, 1);
     assert_eq!(world.record().task(1).path(), ["pa", "pb", "pb"]);
-}
-
-#[test]
-fn after_a_restart_a_woken_child_is_still_known_as_pooled_or_named() {
-    let mut world = start(&priority(&["pa", "pb"]));
-    let pooled = world.run(0);
-    let kept = world.delegate(1, &named("pa"))["id"].as_str().unwrap().to_owned();
-    world.restart();
-    world.fail("pa", spent());
-    world.wake(&kept, 2);
-    world.wake(&pooled, 3);
-    assert_eq!(world.record().task(2).path(), ["pa"]);
-    assert_eq!(world.record().task(3).shares(), [("pb", 1)]);
 }

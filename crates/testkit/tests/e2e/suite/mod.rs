@@ -1,12 +1,12 @@
-//! The tests that run under each contract.
+//! What the plugin does for children, on the generation that most people run.
 
-mod adaptive;
 mod budgets;
 mod failover;
 mod interference;
+mod late;
 mod lifecycle;
 mod limits;
-mod outages;
+mod local_model;
 mod pool;
 mod promises;
 mod routed;
@@ -15,12 +15,12 @@ mod silence;
 mod stress;
 mod traps;
 
-use yardmaster_testkit::{Provider, Template};
+use yardmaster_testkit::{Generation, Provider, Template};
 
 use crate::world::{Scene, World};
 
 fn scene(extra: &[(&str, Provider)]) -> Scene {
-    Scene::new(&Template::packed("headless").unwrap(), super::CONTRACT, extra)
+    Scene::new(&Template::packed("headless").unwrap(), Generation::V0_3, extra)
 }
 
 fn start(patch: &str) -> World {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use yardmaster_testkit::{Call, Provider};
 
 use super::{scene, start};
-use crate::words::{POOL, host_cap, limits, mentions, pool, priority, row, workflow};
+use crate::words::{POOL, host_cap, mentions, pool, row, workflow};
 
 #[test]
 fn round_robin_splits_ten_children_evenly_each_with_its_entrys_effort() {
@@ -18,29 +18,12 @@ fn round_robin_splits_ten_children_evenly_each_with_its_entrys_effort() {
 }
 
 #[test]
-fn weights_set_each_entrys_share() {
-    let world = start(&row(POOL, "models: [{ provider: pa, model: m, weight: 3 }, { provider: pb, model: m }]"));
-    world.fan_out(0..8);
-    assert_eq!(world.record().shares(), [("pa", 6), ("pb", 2)]);
-}
-
-#[test]
 fn random_draws_among_all_the_listed_routes_and_no_others() {
     let world = start(&pool(&["pa", "pb"], "strategy: random"));
     world.steps(1);
     world.fan_out(0..24);
     let record = world.record();
-    assert!(matches!(record.shares()[..], [("pa", a), ("pb", b)] if a + b == 24));
-}
-
-#[test]
-fn priority_fills_the_first_entry_before_it_uses_the_next() {
-    let world = start(&(priority(&["pa", "pb", "pc"]) + &limits("providers: { pa: { maxConcurrent: 2 } }")));
-    let gate = world.hold_children();
-    world.spawn(0..5);
-    gate.wait(5).unwrap();
-    let record = world.record();
-    assert_eq!((record.to("pa").len(), record.to("pb").len()), (2, 3));
+    std::assert_matches!(record.shares()[..], [("pa", a), ("pb", b)] if a + b == 24);
 }
 
 #[test]

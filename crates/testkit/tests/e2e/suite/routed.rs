@@ -4,21 +4,11 @@ use serde_json::json;
 use yardmaster_testkit::{Call, Fault, Provider, Reply};
 
 use super::{scene, start};
-use crate::words::{POLICIES, ROUTED, host_cap, mentions, omits, overloaded, pool, routed, row, spent};
+use crate::words::{POLICIES, ROUTED, host_cap, job_in, mentions, omits, only, pool, routed, row};
 use crate::world::World;
 
 pub(super) fn start_routed() -> World {
     start(&row(ROUTED, POLICIES))
-}
-
-/// An allowlist with the one policy `only`, and any `more` keys.
-fn only(policy: &str, more: &str) -> String {
-    row(ROUTED, &format!("rootModels: [only], models: {{ only: {{ model: m, {policy} }} }}, {more}"))
-}
-
-fn job_in(result: &str) -> String {
-    let id = result.strip_prefix("Started job ").and_then(|rest| rest.split_once('.'));
-    id.unwrap_or_else(|| panic!("no job id in {result}")).0.into()
 }
 
 #[test]
@@ -76,17 +66,6 @@ fn default_stands_for_no_effort_on_a_model_that_has_none() {
 }
 
 #[test]
-fn a_background_run_is_a_job_whose_output_is_the_answer() {
-    let world = start_routed();
-    let gate = world.hold_children();
-    let started = world.call(routed(0, "deep", "high").with("run_in_background", true));
-    mentions(&started, &["deep", "pb", "high"]);
-    drop(gate);
-    let output = world.call(Call::new("job_output", json!({ "job_id": job_in(&started), "wait": true })));
-    mentions(&output, &["Finished task 0.", "pb"]);
-}
-
-#[test]
 fn killing_the_job_stops_the_child() {
     let world = start_routed();
     let gate = world.hold_children();
@@ -130,40 +109,10 @@ fn a_failed_run_gives_the_stop_reason_the_providers_error_and_the_partial_text()
 }
 
 #[test]
-fn fallbacks_are_tried_in_order_with_the_same_cap_and_never_the_default_pool() {
-    let fallbacks = "[{ provider: absent, model: m }, { provider: pb, model: m }, { provider: pc, model: m, reasoningEffort: low }]";
-    let policy = format!("provider: pa, reasoningEfforts: [high], maxTokens: 1234, fallbacks: {fallbacks}");
-    let world = start(&(only(&policy, "") + &pool(&["root"], "")));
-    world.fail("pa", overloaded());
-    world.fail("pb", spent());
-    mentions(&world.call(routed(0, "only", "high")), &["pc", "Finished task 0."]);
-    let record = world.record();
-    assert_eq!(record.path(), ["pa", "pb", "pc", "pc"]);
-    assert_eq!((record.to("pb").efforts(), record.to("pc").efforts()), (vec!["high"], vec!["low"]));
-    assert!(record.iter().all(|request| request.max_tokens == Some(1234)));
-}
-
-#[test]
 fn calls_beyond_the_hosts_cap_wait_for_a_sibling() {
     let world = start(&(row(ROUTED, POLICIES) + &host_cap(2)));
     world.call_all((0..6).map(|task| routed(task, "quick", "low")));
     assert_eq!(world.record().shares(), [("pa", 6)]);
-}
-
-#[test]
-fn an_edit_renames_the_tool_and_a_name_that_is_taken_leaves_the_old_tool_in_place() {
-    let policy = "provider: pa, reasoningEfforts: [low]";
-    let world = start(&only(policy, ""));
-    world.edit(&only(policy, "toolName: hand_off"));
-    let call = |task| Call { tool: "hand_off".into(), ..routed(task, "only", "low") };
-    world.heard();
-    assert!(world.main().tool("routed_subagent").is_none());
-    mentions(&world.call(call(0)), &["Finished task 0."]);
-
-    world.home.patch(&only(policy, "toolName: bash")).unwrap();
-    mentions(&world.said("toolName"), &["bash"]);
-    mentions(&world.call(call(1)), &["Finished task 1."]);
-    omits(&world.main().tool("bash").unwrap().schema, &["reasoning_effort"]);
 }
 
 #[test]

@@ -60,5 +60,5 @@ fn the_last_good_configuration_outlives_a_trap() {
     world.said("internal error");
     world.run(1);
     assert_eq!(world.record().task(1).path(), ["pa"; 2]);
-    mentions(&world.command("/routes"), &["stratgy"]);
+    mentions(&world.command("/routes"), &["stratgy", "the core has restarted"]);
 }
