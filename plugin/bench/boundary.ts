@@ -71,6 +71,8 @@ class Traffic {
     const child = this.#take(ticket)
     this.driver.ask((core) => core.progress(ticket, ''))
     this.driver.ask((core) => core.settle(ticket, ANSWERED))
+    // The alarm cannot ring inside this loop, and the core would take its silence for a paused process.
+    this.driver.ask((core) => core.tick())
     if (++child.step < STEPS_PER_CHILD) {
       child.selection = this.driver.ask((core) => core.plan(child.id)) ?? child.selection
       this.#request(child)

@@ -5,7 +5,12 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::{Capacity, Observation, Peers, Permit, Range, RouteId, Samples, Target};
-use crate::{prompt::tokens_in, real, route::Route, time::Instant};
+use crate::{
+    prompt::tokens_in,
+    real,
+    route::Route,
+    time::{Instant, seconds},
+};
 
 /// About how many recent answers the usual length follows.
 const ANSWERS_FOLLOWED: f64 = 32.0;
@@ -17,7 +22,8 @@ const PAUSE_KEPT: f64 = 0.99;
 pub(crate) struct Estimate {
     /// Its seconds, if they are known.
     pub(crate) service: Option<Range>,
-    pub(crate) first_token: Option<Duration>,
+    /// Those of them that pass before its first token.
+    pub(crate) first_token: Option<f64>,
     /// What its failures multiply its seconds by.
     pub(crate) handicap: f64,
 }
@@ -62,7 +68,10 @@ impl Capacity {
 
     /// The usual time to the first token, of each route that has one.
     pub(crate) fn usual_first_tokens(&self) -> FxHashMap<Route, Duration> {
-        self.tables.targets().filter_map(|(target, state)| Some((target.route(), state.speed.first_token()?))).collect()
+        self.tables
+            .targets()
+            .filter_map(|(target, state)| Some((target.route(), seconds(state.speed.first_token()?))))
+            .collect()
     }
 
     pub(crate) fn activity(&self, route: RouteId) -> Activity {

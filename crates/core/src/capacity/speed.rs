@@ -60,8 +60,9 @@ pub(super) struct Speed {
 }
 
 impl Speed {
-    pub(super) fn first_token(&self) -> Option<Duration> {
-        self.first_token.range.map(|range| seconds(range.likely))
+    /// The likely seconds to the first token.
+    pub(super) fn first_token(&self) -> Option<f64> {
+        self.first_token.range.map(|range| range.likely)
     }
 
     /// The time for an answer of `tokens`, if anything is known.
@@ -83,8 +84,8 @@ impl Speed {
 
     /// Whether so long has passed, for a route of this speed, that it deserves another look.
     pub(super) fn is_stale(&self, tokens: f64, now: Instant) -> bool {
-        let service = self.service(tokens).map_or(0.0, |range| range.likely);
-        now - self.updated > seconds(10.0 * service).max(SHORTEST_STALENESS)
+        let age = now - self.updated;
+        age > SHORTEST_STALENESS && self.service(tokens).is_none_or(|range| age > seconds(10.0 * range.likely))
     }
 
     /// Lets the next samples outweigh those so far.

@@ -217,6 +217,11 @@ impl Child {
         self.too_small.push(route);
     }
 
+    /// Whether its host compacts it on a switch, without which no fit is [doubtful](Fit::Doubtful).
+    pub(crate) fn compacts_on_switch(&self) -> bool {
+        self.compacts_on_switch
+    }
+
     /// Where it was last answered, the host compacts the conversation as it grows.
     pub(crate) fn fit(&self, route: RouteId, capacity: &Capacity) -> Fit {
         let is_on = |target: Option<Target>| target.is_some_and(|target| target.route == route);

@@ -1,7 +1,5 @@
 //! What strategies have in common: the seconds that it costs a step to wait, and to leave its prompt cache.
 
-use std::time::Duration;
-
 use super::{Candidate, Choice, Strategy, Tries, WaitReason};
 use crate::{capacity::Range, prompt::reading_time};
 
@@ -32,8 +30,8 @@ impl<'a> Choice<'a> {
         let estimate = self.capacity.estimate(target, self.now);
         let service = estimate.service.map_or(usual_step, |range| range.likely);
         let for_room = self.capacity.expected_wait(target.route, wait.ahead, service, self.now);
-        let probe = (wait.opens_at - self.now).min(estimate.first_token.unwrap_or(Duration::MAX));
-        let for_probe = if wait.reason == WaitReason::Probe { probe.as_secs_f64() } else { 0.0 };
+        let probe = || (wait.opens_at - self.now).as_secs_f64().min(estimate.first_token.unwrap_or(f64::INFINITY));
+        let for_probe = if wait.reason == WaitReason::Probe { probe() } else { 0.0 };
         WAIT_WEIGHT * for_room.max(for_probe).max(SHORTEST_WAIT)
     }
 

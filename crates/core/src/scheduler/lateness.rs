@@ -44,16 +44,23 @@ impl Scheduler {
     pub(super) fn check_attempt(&mut self, ticket: Ticket, cx: &mut Context<'_>) {
         let State::Sent(attempt) = &self.requests[&ticket].state else { return };
         let Some(watch) = attempt.watch else { return };
-        let routine = cx.now + (watch.idle(cx.now) / 4).clamp(SOONEST_CHECK, LATEST_CHECK);
-        match self.next_action(ticket, attempt, watch, cx) {
+        let next_check = cx.now + (watch.idle(cx.now) / 4).clamp(SOONEST_CHECK, LATEST_CHECK);
+        match self.next_action(ticket, attempt, watch, next_check, cx) {
             (at, Action::Hedge) if at <= cx.now => self.hedge(ticket, cx),
             (at, Action::Cut(cut)) if at <= cx.now => self.cut(ticket, cut, watch.idle(cx.now), cx),
             (at, _) if attempt.stream.permit.first_progress().is_some() => self.watches.set(ticket, Some(at)),
-            (at, _) => self.watches.set(ticket, Some(at.min(routine))),
+            (at, _) => self.watches.set(ticket, Some(at.min(next_check))),
         }
     }
 
-    fn next_action(&self, ticket: Ticket, attempt: &Attempt, watch: Watch, cx: &Context<'_>) -> (Instant, Action) {
+    fn next_action(
+        &self,
+        ticket: Ticket,
+        attempt: &Attempt,
+        watch: Watch,
+        next_check: Instant,
+        cx: &Context<'_>,
+    ) -> (Instant, Action) {
         let (permit, request) = (&attempt.stream.permit, &self.requests[&ticket]);
         let route = permit.target.route;
         self.with_placement(ticket, cx, |placement| {
@@ -68,15 +75,17 @@ impl Scheduler {
                     && cx.capacity.rest(route).is_none()
                     && matches!(placement.availability(route), Availability::Ready)
             };
+            let races = placement.pool.strategy.races();
             watch.next(&Evidence {
+                next_check,
                 size: permit.size(),
                 own: cx.capacity.first_tokens(permit.target),
                 peers: cx.capacity.peers(permit.target),
                 activity: cx.capacity.activity(route),
                 silence: cx.capacity.silence(route.provider),
                 cuts: request.cuts,
-                races: placement.pool.strategy.races(),
-                may_hedge: self.hedge_budget.allows() && attempt.next_hedge.is_none() && has_spare_slot(),
+                races,
+                may_hedge: races && self.hedge_budget.allows() && attempt.next_hedge.is_none() && has_spare_slot(),
                 has_alternative: others
                     .any(|it| placement.may_use(it) && placement.outage(it).is_none() && shows_life(it)),
             })

@@ -7,7 +7,6 @@ use crate::{
     capacity::Target,
     children::{Fit, Setback},
     failure::{Failure, Fault, Kind},
-    pool::Candidate,
     protocol::{Aftermath, Ticket},
     route::{Id, Selection},
     text::{Text, one_line, text},
@@ -73,8 +72,7 @@ impl Scheduler {
         let here = cx.children.get(id).filter(|_| !self.steps.contains_key(id))?.target()?;
         let may_move = cx.pool_to_move_in(&cx.children[id], here).is_some();
         let (target, reason) = self.with_next_step(id, cx, |placement| {
-            // Where a wait will end is not known yet, so the request itself moves when it does.
-            let choice = may_move.then(|| placement.reconsider(here)).flatten().filter(Candidate::has_room);
+            let choice = may_move.then(|| placement.reconsider(here)).flatten();
             let entry = choice.map(|choice| choice.entry).or_else(|| placement.pool.entry(here))?;
             (entry.target != here).then(|| (entry.target, placement.reason_to_leave(here)))
         })?;

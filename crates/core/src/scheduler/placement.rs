@@ -35,14 +35,26 @@ pub(super) struct Placement<'a> {
 impl<'a> Placement<'a> {
     /// Places a request that is on, or queued for, the target `here`. It stays if its strategy keeps it there.
     pub(super) fn place(&self, here: Option<Target>) -> Option<Candidate> {
-        let is_kept = |home: &Candidate| self.pool.strategy.keeps(home, self.search.tries);
-        let may_spill = |home: &Candidate| !home.has_room() && self.due_standbys().iter().any(Candidate::has_room);
-        self.home(here).filter(|home| is_kept(home) && !may_spill(home)).or_else(|| self.compare(here))
+        self.kept(here).or_else(|| self.compare(here))
     }
 
-    /// Places a child's next step. Some strategies may take it from a route that could serve it.
+    /// Where a child's next step would find room. Some strategies may take it from a route that could serve it.
+    ///
+    /// Where a wait will end is not known yet, so a request that must wait moves only when it does.
     pub(super) fn reconsider(&self, here: Target) -> Option<Candidate> {
-        if self.pool.strategy.reason_to_move().is_some() { self.compare(Some(here)) } else { self.place(Some(here)) }
+        let home = self.pool.position(here);
+        let mut others = (0..self.pool.entries.len()).filter(|position| Some(*position) != home);
+        let has_room = |position: usize| {
+            matches!(self.availability(self.pool.entries[position].target.route), Availability::Ready)
+        };
+        let stays = self.pool.strategy.reason_to_move().is_none() && self.kept(Some(here)).is_some();
+        (!stays && others.any(has_room)).then(|| self.compare(Some(here)))?.filter(Candidate::has_room)
+    }
+
+    /// The entry of `here`, if the strategy keeps a request there without a look at the others.
+    fn kept(&self, here: Option<Target>) -> Option<Candidate> {
+        let may_spill = |home: &Candidate| !home.has_room() && self.due_standbys().iter().any(Candidate::has_room);
+        self.home(here).filter(|home| self.pool.strategy.keeps(home, self.search.tries) && !may_spill(home))
     }
 
     /// The entries that suit a new child equally well.
@@ -174,7 +186,11 @@ impl<'a> Placement<'a> {
     }
 
     fn is_regular(&self, entry: &Entry) -> bool {
-        entry.standby_after.is_none() && self.fit(entry.target.route) != Fit::Doubtful
+        entry.standby_after.is_none() && !self.is_doubtful(entry)
+    }
+
+    fn is_doubtful(&self, entry: &Entry) -> bool {
+        self.child.compacts_on_switch() && self.fit(entry.target.route) == Fit::Doubtful
     }
 
     /// The position of each entry that is not a regular one, and when it may take the request.
@@ -184,7 +200,8 @@ impl<'a> Placement<'a> {
         entries.map(move |(position, entry)| {
             let (since, back) = *regulars.get_or_insert_with(|| self.regulars_out());
             let by_owner = entry.standby_after.map(|after| since + after);
-            let by_fit = (self.fit(entry.target.route) == Fit::Doubtful)
+            let by_fit = self
+                .is_doubtful(entry)
                 .then(|| self.search.failing_since().map_or(Instant::NEVER, |_| since + DOUBTFUL_AFTER));
             let due = by_owner.max(by_fit).unwrap_or(self.now);
             (position, if back >= due { due.min(self.now) } else { due })

@@ -9,10 +9,9 @@ const LEAST_BYTES: usize = 600;
 /// Whether `tail` ends in one passage over and over.
 pub(super) fn repeats(tail: &str) -> bool {
     let bytes = tail.as_bytes();
-    (1..=LONGEST_PERIOD).any(|period| {
-        let start = bytes.len().checked_sub(LEAST_BYTES.max(LEAST_REPEATS * period));
-        start.is_some_and(|start| bytes[start + period..] == bytes[start..bytes.len() - period])
-    })
+    (1..=LONGEST_PERIOD)
+        .map_while(|period| Some((period, bytes.len().checked_sub(LEAST_BYTES.max(LEAST_REPEATS * period))?)))
+        .any(|(period, start)| bytes[start + period..] == bytes[start..bytes.len() - period])
 }
 
 #[cfg(test)]

@@ -75,6 +75,8 @@ pub(super) struct Watch {
 
 #[derive(Clone, Copy)]
 pub(super) struct Evidence<'a> {
+    /// When it is judged again in any case, as long as it has no first token.
+    pub(super) next_check: Instant,
     pub(super) size: Size,
     pub(super) own: &'a Samples,
     pub(super) peers: Option<&'a Peers>,
@@ -158,6 +160,10 @@ impl Watch {
         if let Some(stalled_at) = activity.stalled_at.filter(|at| *at >= self.started && evidence.has_alternative) {
             return Some((stalled_at, Cut::Stalled));
         }
+        // Most requests are answered before any bound could apply, and bounds are dear to work out.
+        if evidence.next_check < self.started + SHORTEST_STALL {
+            return None;
+        }
         let hard_step = peers.map_or(Duration::ZERO, Peers::allowance).max(2 * cuts.waited.unwrap_or_default());
         let rough = own.rough_bound(size);
         let known = own.bound(size, STALL);
@@ -186,7 +192,7 @@ impl Watch {
         let Activity { unanswered, .. } = evidence.activity;
         let is_straggler =
             (self.is_overtaken(evidence.activity) || unanswered == 1) && evidence.own.is_representative(unanswered);
-        let wanted = evidence.races && evidence.may_hedge && is_straggler && self.hedges < MOST_HEDGES;
+        let wanted = evidence.may_hedge && is_straggler && self.hedges < MOST_HEDGES;
         let bound = wanted.then(|| evidence.own.bound(evidence.size, STRAGGLER))??;
         Some(self.started + bound.max(SHORTEST_HEDGE) * (self.hedges + 1))
     }
