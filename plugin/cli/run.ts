@@ -7,6 +7,7 @@ import type { Answer, Text, Verdict } from '../generated/types.ts'
 import { Driver } from '../host/driver.ts'
 import { loneFile, profilesOf } from './home.ts'
 import { asJson, asText } from './print.ts'
+import { answerFromRecords } from './records.ts'
 
 const EXIT_STATUS: Record<Verdict, number> = { good: 0, bad: 1, error: 2 }
 const OPTIONS = {
@@ -46,7 +47,7 @@ async function answer(driver: Driver, args: string[], home: string): Promise<Ans
       return driver.read((core) => core.cliCheck(targets, request.argument === null ? values.profile : undefined))
     }
     default:
-      return (await import('./records.ts')).answerFromRecords(driver, request, home, values.profile)
+      return answerFromRecords(driver, request, home, values.profile)
   }
 }
 

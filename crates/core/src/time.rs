@@ -6,6 +6,7 @@ use jiff::{Timestamp, civil::Date, civil::DateTime, tz::Offset};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub(crate) const HOUR: Duration = Duration::from_hours(1);
 pub(crate) const DAY: Duration = Duration::from_hours(24);
 
 /// Milliseconds since the Unix epoch.

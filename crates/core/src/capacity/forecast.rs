@@ -8,10 +8,9 @@ use std::{collections::BTreeMap, ops::Range, time::Duration};
 use super::Capacity;
 use crate::{
     real,
-    time::{Calendar, Instant},
+    time::{Calendar, HOUR, Instant},
 };
 
-const HOUR: Duration = Duration::from_hours(1);
 /// Four of each weekday.
 const REMEMBERED_DAYS: u64 = 28;
 /// The local hours over which a day is spread until its like has been seen, and the share of it at weekends.

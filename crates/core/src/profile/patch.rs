@@ -1,6 +1,6 @@
 //! One row of a patch file, and which of the plugin's rows it is meant for.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::YamlFile;
 use crate::{
@@ -20,8 +20,8 @@ pub(super) struct Patch<'a> {
     pub(super) file: &'a str,
     /// Its position in the file, from 1.
     number: usize,
-    pub(super) whole: &'a Value,
-    pub(super) fields: &'a Map<String, Value>,
+    /// Always an object.
+    pub(super) fields: &'a Value,
     /// Whether it adds a plugin, and does not edit one.
     pub(super) inserted: bool,
 }
@@ -35,11 +35,8 @@ impl<'a> Patch<'a> {
                     Some(Value::Array(rows)) => (rows.as_slice(), true),
                     _ => (std::slice::from_ref(item), false),
                 };
-                for whole in rows {
-                    if let Value::Object(fields) = whole {
-                        patches.push(Self { file: path, number, whole, fields, inserted });
-                    }
-                }
+                let rows = rows.iter().filter(|row| row.is_object());
+                patches.extend(rows.map(|fields| Self { file: path, number, fields, inserted }));
             }
         }
         patches
@@ -47,7 +44,7 @@ impl<'a> Patch<'a> {
 
     /// The last patch that sets `key` on a row.
     pub(super) fn last<'p>(patches: &'p [Self], row: Row, key: &str) -> Option<&'p Self> {
-        patches.iter().rfind(|patch| patch.applies_to() == Some(row) && patch.fields.contains_key(key))
+        patches.iter().rfind(|patch| patch.applies_to() == Some(row) && patch.fields.get(key).is_some())
     }
 
     pub(super) fn id(&self) -> Option<&str> {
@@ -59,7 +56,7 @@ impl<'a> Patch<'a> {
     }
 
     pub(super) fn config(&self) -> &'a Value {
-        self.fields.get("config").unwrap_or(&Value::Null)
+        &self.fields["config"]
     }
 
     pub(super) fn is_disabled(&self) -> bool {
@@ -93,12 +90,12 @@ impl<'a> Patch<'a> {
 
     /// The row that its keys belong in, if they are plainly this plugin's.
     pub(super) fn by_content(&self) -> Option<Row> {
-        if holds_budget(self.whole) {
+        if holds_budget(self.fields) {
             Some(Row::Limits)
         } else if self.config().get("rootModels").is_some() {
             Some(Row::Routed)
         } else {
-            holds_pool(self.whole).then_some(Row::Pool)
+            holds_pool(self.fields).then_some(Row::Pool)
         }
     }
 

@@ -93,7 +93,7 @@ fn skipped(patch: &Patch<'_>, survey: &Survey) -> Option<Slip> {
     let place = patch.place();
     let Some(id) = patch.id() else {
         let row = patch.meant_for().or_else(|| patch.by_content())?;
-        let message = if patch.fields.contains_key("config") {
+        let message = if patch.fields.get("config").is_some() {
             text!("{} is ignored; give it the line \"id: {row}\"", "{}不会生效；请为它加上“id: {row}”", place)
         } else {
             text!(
@@ -102,7 +102,7 @@ fn skipped(patch: &Patch<'_>, survey: &Survey) -> Option<Slip> {
                 place
             )
         };
-        return Some(Slip { row, lost: patch.whole.clone(), message });
+        return Some(Slip { row, lost: patch.fields.clone(), message });
     };
     // Where the content points to a row and no other plugin could own it, a faint likeness will do.
     let is_alone = survey.packages.iter().all(|package| package == PACKAGE);
@@ -127,7 +127,7 @@ fn skipped(patch: &Patch<'_>, survey: &Survey) -> Option<Slip> {
     });
     let mend = Text::join(new_id.into_iter().chain(no_name), " and ", "，并");
     // An older plugin that is still installed reads its own row, so nothing is lost yet.
-    let lost = if older::installed(survey, row).next().is_some() { Value::Null } else { patch.whole.clone() };
+    let lost = if older::installed(survey, row).next().is_some() { Value::Null } else { patch.fields.clone() };
     Some(Slip { row, lost, message: text!("{} is ignored; {}", "{}不会生效；请{}", place, mend) })
 }
 
@@ -146,7 +146,7 @@ fn switched_off(switch: &Patch<'_>, in_force: &Patch<'_>, row: Row) -> Option<Sl
 fn beside_config(patch: &Patch<'_>, row: Row) -> Option<Slip> {
     let is_stray = |(key, _): &(&String, &Value)| !HOST_KEYS.contains(&key.as_str());
     let stray: Map<_, _> =
-        patch.fields.iter().filter(is_stray).map(|(key, value)| (key.clone(), value.clone())).collect();
+        patch.fields.as_object()?.iter().filter(is_stray).map(|(key, value)| (key.clone(), value.clone())).collect();
     let first = stray.keys().next()?;
     let keys = one_line(&listed(stray.keys()), 200);
     let mend = match nearest(first, HOST_KEYS.into_iter()) {

@@ -8,9 +8,11 @@ use super::{
     Unreadable,
     json::{instant, integer, items, number},
 };
-use crate::{quota::ReadWindow, time::DAY};
+use crate::{
+    quota::ReadWindow,
+    time::{DAY, HOUR},
+};
 
-const HOUR: Duration = Duration::from_hours(1);
 const FIVE_HOURS: Duration = HOUR.saturating_mul(5);
 const WEEK: Duration = DAY.saturating_mul(7);
 const MONTH: Duration = DAY.saturating_mul(30);

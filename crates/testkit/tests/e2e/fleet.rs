@@ -144,9 +144,9 @@ impl Fleet {
     fn boot(&self, host: usize) -> Arc<Host> {
         let earlier = self.providers.requests().len();
         let host = self.home(host).run(MAIN_TASK).unwrap();
-        // In a long run another host's main agent times out and asks again, so a request alone proves nothing.
         let is_up = |requests: &[yardmaster_testkit::Request]| requests[earlier..].iter().any(|it| it.task.is_none());
         self.providers.wait("a main agent's request", |requests| is_up(requests).then_some(())).unwrap();
+        // In a long run another host's main agent times out and asks again, so a request alone proves nothing.
         eventually("its main agent exists", || host.ask("session", &Value::Null).is_ok());
         Arc::new(host)
     }

@@ -14,10 +14,9 @@ use crate::{
     capacity::{Capacity, RouteId, SCENARIOS, Target},
     quota::{Rates, Usage, Window},
     real,
-    time::{DAY, Instant, millis},
+    time::{DAY, HOUR, Instant, millis},
 };
 
-const HOUR: Duration = Duration::from_hours(1);
 const HORIZON: Duration = DAY.saturating_mul(7);
 /// So far ahead, time is cut into quarters of an hour, and from then on into hours.
 const NEAR: Duration = HOUR.saturating_mul(3);
