@@ -3,8 +3,11 @@
 import { EventEmitter } from 'node:events'
 import { toJson } from '../common/json.ts'
 import type { Tools } from '../dsh/index.ts'
-import type { Row, Survey } from '../generated/types.ts'
+import type { Row, Survey, Tool } from '../generated/types.ts'
+import { mainTool } from './core.ts'
 import type { Driver } from './driver.ts'
+
+const EMPTY_ROW = '{}'
 
 interface Events {
   /** A row has been applied or disabled. */
@@ -25,14 +28,16 @@ export class Configuration extends EventEmitter<Events> {
     super()
     this.#driver = driver
     this.#tools = tools
-    driver.on('replaced', () => {
+    const applyAll = (): void => {
       if (this.#survey) this.survey(this.#survey)
       for (const [row, history] of this.#rows) for (const json of history) this.#apply(row, json)
-    })
+    }
+    driver.on('started', applyAll).on('replaced', applyAll)
   }
 
   /** Whether any row asks for anything. Until one does, every hook passes straight through. */
   get active(): boolean {
+    this.#driver.start()
     return this.#active
   }
 
@@ -40,10 +45,18 @@ export class Configuration extends EventEmitter<Events> {
     const latest = toJson(config)
     const before = this.#rows.get(row) ?? []
     if (before.at(-1) === latest) return
+    if (before.length > 0) this.#driver.start()
     this.#rows.set(row, [...before, latest])
+    if (!this.#driver.started) return void this.emit('change')
     this.#apply(row, latest)
     const history = this.#driver.tell((core) => core.rowHistory(row))
     if (history?.length) this.#rows.set(row, history)
+  }
+
+  /** A main agent's allowlisted tool, for as long as the core has not started. */
+  mainTool(): Tool | null {
+    const json = this.#rows.get('routed-subagent')?.at(-1) ?? EMPTY_ROW
+    return json === EMPTY_ROW ? null : mainTool(json)
   }
 
   /** Tells the core what the profile's files hold. */
@@ -54,6 +67,7 @@ export class Configuration extends EventEmitter<Events> {
   }
 
   disable(row: Row): void {
+    this.#driver.start()
     this.#rows.delete(row)
     if (this.#rows.size > 0) this.#apply(row, undefined)
     else this.emit('empty')

@@ -42,6 +42,15 @@ export class Dispatcher {
     subagents.intercept((pending) => this.#intercept(pending))
   }
 
+  /** Does what a host's first child would otherwise wait for. The store's thread starts while the patch files are read. */
+  warmUp(): void {
+    const { driver, configuration, storage, patchCheck } = this.#parts
+    driver.start()
+    if (!configuration.active) return
+    storage.warmUp()
+    void patchCheck.ready()
+  }
+
   /** Resolves once the core knows enough of the host, of plans and of other hosts to admit a child of `parent`. */
   async ready(parent: string): Promise<void> {
     const { catalog, usage, storage, children } = this.#parts
@@ -70,11 +79,10 @@ export class Dispatcher {
   }
 
   async #intercept(pending: PendingChild): Promise<Activation> {
-    const { driver, configuration, patchCheck, storage, children, lifetime } = this.#parts
+    const { driver, configuration, patchCheck, children, lifetime } = this.#parts
     const known = pending.id === undefined ? undefined : children.get(pending.id)
     if (known) return this.#expected.delete(known) ? this.#start(known, pending) : pending.launch()
-    // The store's thread starts while the patch files are read.
-    if (configuration.active) storage.warmUp()
+    this.warmUp()
     // A budget in a row that never reaches the plugin makes it active too.
     await patchCheck.ready()
     if (!(await children.of(pending.parent)) && !configuration.active) return pending.launch()

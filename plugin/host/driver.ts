@@ -1,24 +1,21 @@
-// Runs the core: tells it the time, hands its effects on, wakes it when it asks, and replaces it if it traps.
+// Runs the core: starts it when it is first needed, tells it the time, hands its effects on, wakes it when it asks,
+// and replaces it if it traps.
 
 import { EventEmitter } from 'node:events'
-import { readFileSync } from 'node:fs'
 import { messageOf } from '../common/errors.ts'
 import { log } from '../common/log.ts'
-import { Core, initSync, pulseMs } from '../generated/core.js'
+import type { Core } from '../generated/core.js'
 import type { Effect, Outbox } from '../generated/types.ts'
+import { newCore } from './core.ts'
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 const CLOCK_JITTER_MS = 1000
 
-// It compiles on another thread while the host loads its other plugins. The binding's own `init` would load `fetch`.
-initSync({ module: await WebAssembly.compile(readFileSync(new URL('./core.wasm', import.meta.url))) })
-
-/** The least time between two reports of one stream's progress. */
-export const PULSE_MS = pulseMs()
-
 type EffectEvents = { [Kind in Effect['kind']]: [Extract<Effect, { kind: Kind }>] }
 
 interface Events extends EffectEvents {
+  /** The core has been made, and is blank. */
+  started: []
   /** The core has been told something. */
   change: []
   /** The core has trapped, and a blank one has taken its place. */
@@ -34,13 +31,8 @@ export class CoreTrapped extends Error {
   }
 }
 
-function newCore(): Core {
-  const core = new Core(Math.floor(Math.random() * 2 ** 32))
-  core.setUtcOffset(-new Date().getTimezoneOffset())
-  return core
-}
-
 export class Driver extends EventEmitter<Events> {
+  /** Absent before the start, and once closed. */
   #core: Core | undefined
   /** Wall time less monotonic time. It only grows, so that time follows a suspend but never runs back. */
   #epoch = 0
@@ -48,17 +40,35 @@ export class Driver extends EventEmitter<Events> {
   #behind = 0
   #offsetCheckedAt = 0
   #alarm: { at: number; timer: NodeJS.Timeout } | undefined
+  #started = false
   #replacing = false
 
   constructor() {
     super()
-    this.#core = newCore()
     this.setMaxListeners(0)
     this.on('log', ({ line }) => log(line))
   }
 
+  get started(): boolean {
+    return this.#started
+  }
+
+  start(): void {
+    if (this.#started) return
+    this.#started = true
+    this.#core = newCore()
+    this.emit('started')
+  }
+
+  /** Runs `task` now if the core has started, and otherwise once it has. */
+  whenStarted(task: () => void): void {
+    if (this.#started) task()
+    else this.once('started', task)
+  }
+
   /** Asks a question that changes nothing. Throws if the core traps, or is closed. */
   read<T>(question: (core: Core) => T): T {
+    this.start()
     const core = this.#core
     if (!core) throw new Error('dsh-yardmaster has been unloaded.')
     try {
@@ -80,6 +90,7 @@ export class Driver extends EventEmitter<Events> {
 
   /** Like `ask`, for a caller that can go on without an answer. */
   tell<T>(event: (core: Core) => T, isNews = true): T | undefined {
+    this.start()
     try {
       return this.#core && this.ask(event, isNews)
     } catch (error) {
@@ -89,6 +100,7 @@ export class Driver extends EventEmitter<Events> {
   }
 
   close(): void {
+    this.#started = true
     this.#setAlarm(null)
     this.#core?.free()
     this.#core = undefined

@@ -9,6 +9,7 @@ import { RoutesCommand } from './command.ts'
 import { Configuration } from './configuration.ts'
 import { Dispatcher } from './dispatch.ts'
 import { Driver } from './driver.ts'
+import { whenIdle } from './idle.ts'
 import { maskingKeys } from './masking.ts'
 import { PatchCheck } from './profile.ts'
 import { Reports } from './reports.ts'
@@ -47,7 +48,7 @@ function assemble(row: HostRow): Plugin {
 
   const configuration = new Configuration(driver, tools)
   const storage = new Storage({ driver, lifetime }, join(profile.home, 'yardmaster', 'ledger.sqlite'))
-  const patchCheck = new PatchCheck(configuration, profile, findings)
+  const patchCheck = new PatchCheck({ driver, configuration, profile, findings })
   const catalog = new Catalog({ driver, patchCheck, models, credentials, lifetime })
   const usage = new UsageReader({ driver, credentials, lifetime })
   const children = new Children({ driver, agents, catalog, storage })
@@ -63,7 +64,7 @@ function assemble(row: HostRow): Plugin {
     lifetime,
   })
   const routedCalls = new RoutedCalls({ driver, models, jobs, children, dispatcher })
-  const offers = new Offers({ driver, agents, tools, children, routedCalls, lifetime })
+  const offers = new Offers({ driver, agents, tools, configuration, children, routedCalls, lifetime })
   const reports = new Reports({ driver, patchCheck, storage, catalog })
   const calls = maskingKeys({ calls: host.calls, credentials, configuration })
   watchRequests({ driver, calls, recoveries, configuration, children, lifetime })
@@ -86,5 +87,7 @@ function assemble(row: HostRow): Plugin {
     plugins.delete(hostKey)
     lifetime.end()
   })
+  // The core starts when it is first needed, or before that while the host waits for its user or a model.
+  lifetime.defer(whenIdle(() => dispatcher.warmUp()))
   return { configuration, routes: webRoutes({ reports, reviewer, command }), findings }
 }

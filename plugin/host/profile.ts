@@ -6,10 +6,18 @@ import { messageOf } from '../common/errors.ts'
 import type { Findings, Profile, ProfilePaths } from '../dsh/index.ts'
 import type { Row } from '../generated/types.ts'
 import type { Configuration } from './configuration.ts'
+import type { Driver } from './driver.ts'
+
+interface Parts {
+  driver: Pick<Driver, 'whenStarted'>
+  configuration: Pick<Configuration, 'survey'>
+  profile: Profile
+  findings: Findings
+}
 
 type Fields = Record<string, unknown>
 
-/** It brings the YAML parser, which a host that starts no child has no use for. */
+/** It brings the YAML parser, which start-up has no use for. */
 const loadReader = () => import('../common/profile.ts')
 
 function fieldsOf(value: unknown): Fields | undefined {
@@ -30,18 +38,16 @@ export async function pendingImport(profile: ProfilePaths | undefined, row: Row)
 
 /** Has the core look the patch files over: before the first child or report, and after each edit. */
 export class PatchCheck {
-  readonly #configuration: Pick<Configuration, 'survey'>
-  readonly #profile: Profile
-  readonly #findings: Findings
+  readonly #parts: Parts
   #latest: Promise<void> | undefined
 
-  constructor(configuration: Pick<Configuration, 'survey'>, profile: Profile, findings: Findings) {
-    this.#configuration = configuration
-    this.#profile = profile
-    this.#findings = findings
-    profile.onReload(() => {
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const checkAgain = (): void => {
       this.#latest = this.#check()
-    })
+    }
+    // A host that watches its files also reloads them at start-up.
+    parts.profile.onReload(() => parts.driver.whenStarted(checkAgain))
   }
 
   /** Resolves once the core has seen the files that the host is running on. */
@@ -51,14 +57,15 @@ export class PatchCheck {
   }
 
   async #check(): Promise<void> {
-    const { paths, overlays } = this.#profile
+    const { configuration, profile, findings } = this.#parts
+    const { paths, overlays } = profile
     if (!paths) return
     try {
       const { surveyOf, yamlFile } = await loadReader()
       const survey = surveyOf(paths)
-      this.#configuration.survey({ ...survey, patches: [...survey.patches, ...overlays(yamlFile)] })
+      configuration.survey({ ...survey, patches: [...survey.patches, ...overlays(yamlFile)] })
     } catch (error) {
-      this.#findings.emit('failed', `could not check the patch files: ${messageOf(error)}`)
+      findings.emit('failed', `could not check the patch files: ${messageOf(error)}`)
     }
   }
 }

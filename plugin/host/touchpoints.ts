@@ -16,12 +16,13 @@ export function reportTouchpoints({ driver, findings }: Pick<Parts, 'driver' | '
   const reportAll = (): void => {
     for (const [touchpoint, works] of findings.all()) driver.tell((core) => core.touchpoint(touchpoint, works))
   }
-  reportAll()
   const reportError = (why: string): void => void driver.tell((core) => core.internalError(why))
-  driver.on('replaced', reportAll)
+  driver.on('started', reportAll).on('replaced', reportAll)
   driver.on('replaced', (trap) => reportError(`the core has restarted after ${messageOf(trap.cause)}`))
   findings.on('failed', reportError)
-  findings.on('found', (touchpoint, works) => driver.tell((core) => core.touchpoint(touchpoint, works)))
+  findings.on('found', (touchpoint, works) => {
+    if (driver.started) driver.tell((core) => core.touchpoint(touchpoint, works))
+  })
   findings.on('runCompleted', () => driver.tell((core) => core.runCompleted()))
 }
 

@@ -69,7 +69,11 @@ fn bundle(workspace: &Workspace) -> Result<()> {
     let sh = &workspace.sh;
     sh.remove_path("dist")?;
     // Splitting gives the rows one shared module, and so one engine. Names are kept, for stack traces.
-    esbuild(workspace).args(ROWS).args(FOR_HOST).arg("--outdir=dist").run()?;
+    esbuild(workspace)
+        .args(ROWS)
+        .args(FOR_HOST)
+        .args(["--outdir=dist", "--minify-whitespace", "--minify-syntax"])
+        .run()?;
     // One file of its own, since each further module slows the start of both the command and the rows.
     esbuild(workspace)
         .args([COMMAND, "--outfile=dist/cli.js", "--format=esm", "--platform=node", "--target=node26", "--minify"])

@@ -33,6 +33,7 @@ pub fn typescript() -> String {
     let form = [
         ("DEFAULTS", crate::config::defaults()),
         ("STRATEGIES", crate::config::strategies()),
+        ("PULSE_MS", serde_json::json!(crate::time::millis(crate::PULSE))),
         ("RETENTION", serde_json::json!(Retention::default())),
     ]
     .map(|(name, value)| format!("export const {name} = {value:#} as const;\n"));

@@ -6,7 +6,7 @@ import { readdirSync, readlinkSync, renameSync, writeFileSync } from 'node:fs'
 import { Session } from 'node:inspector/promises'
 import { createInterface } from 'node:readline'
 import { json } from 'node:stream/consumers'
-import { setImmediate } from 'node:timers/promises'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 import { getCallSites } from 'node:util'
 import { getHeapSnapshot } from 'node:v8'
 import { Worker } from 'node:worker_threads'
@@ -264,7 +264,7 @@ function operationsOn(ctx) {
       }
     },
 
-    /** Imports and starts the given modules, each with its configuration. Gives the milliseconds of the two stages. */
+    /** Imports and starts the given modules, each with its configuration. Times those two stages, and the idle second after. */
     async load(rows) {
       const timed = async (stage) => {
         const [began, cpu] = [performance.now(), process.threadCpuUsage()]
@@ -275,13 +275,13 @@ function operationsOn(ctx) {
       }
       const modules = () => Promise.all(rows.map(([name]) => import(name)))
       const start = async () => Promise.all((await modules()).map((module, nth) => ctx.plugin(module, rows[nth][1])))
-      return [await timed(modules), await timed(start)]
+      return [await timed(modules), await timed(start), await timed(() => sleep(1000))]
     },
 
     /** Bytes of the heap that only the plugin keeps alive. */
     heap: async () => heldByPlugin(await json(getHeapSnapshot())),
 
-    /** Bytes of the core's WebAssembly memory. Finding it collects all garbage. */
+    /** Bytes of the core's WebAssembly memory, or 0 before it has any. Finding it collects all garbage. */
     async core() {
       const session = new Session()
       session.connect()
@@ -292,7 +292,7 @@ function operationsOn(ctx) {
       const { result: core } = await session.post('Runtime.callFunctionOn', {
         objectId: objects.objectId,
         functionDeclaration:
-          'function () { return this.find((it) => it.exports.core_new).exports.memory.buffer.byteLength }',
+          'function () { return this.find((it) => it.exports.core_new)?.exports.memory.buffer.byteLength ?? 0 }',
       })
       session.disconnect()
       return core.value

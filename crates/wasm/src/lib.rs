@@ -31,10 +31,10 @@ pub fn mask_secrets(message: &str, secrets: Vec<String>) -> String {
     yardmaster_core::mask_secrets(message, &secrets)
 }
 
-/// See [`yardmaster_core::PULSE`].
-#[wasm_bindgen(js_name = pulseMs)]
-pub fn pulse_ms() -> f64 {
-    yardmaster_core::PULSE.as_secs_f64() * 1000.0
+/// See [`Engine::main_tool`].
+#[wasm_bindgen(js_name = mainTool, unchecked_return_type = "T.Tool | null")]
+pub fn main_tool(json: &str) -> Result<JsValue, JsValue> {
+    Ok(Engine::main_tool(json).serialize(&Serializer::json_compatible())?)
 }
 
 /// One engine.

@@ -4,7 +4,7 @@ import { type Chunk, contentOf, endOf, finish, type HostCall, isAnswer, type Str
 import type { Core } from '../../generated/core.js'
 import type { Failure, Order, Outcome, Settlement, Ticket, Usage } from '../../generated/types.ts'
 import { ABORTED, REROUTED } from '../../generated/types.ts'
-import { type Driver, PULSE_MS } from '../driver.ts'
+import type { Driver } from '../driver.ts'
 import { Mailbox } from '../mailbox.ts'
 import type { Connection } from './connection.ts'
 import { Pulse } from './pulse.ts'
@@ -109,7 +109,7 @@ export class Attempt {
   }
 
   async *#relay(chunks: Stream, signal: AbortSignal | undefined): AsyncGenerator<Chunk> {
-    const pulse = new Pulse(PULSE_MS, (tail) => this.#tell((core) => core.progress(this.#ticket, tail)))
+    const pulse = new Pulse((tail) => this.#tell((core) => core.progress(this.#ticket, tail)))
     let hasAnswer = false
     for await (const chunk of chunks) {
       const content = contentOf(chunk)

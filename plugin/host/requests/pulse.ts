@@ -1,15 +1,15 @@
 // Reports that a stream is making progress: at once, and then now and then, never for each chunk.
 
+import { PULSE_MS } from '../../generated/types.ts'
+
 const TAIL_CHARS = 2048
 
 export class Pulse {
-  readonly #everyMs: number
   readonly #report: (tail: string) => void
   #tail = ''
   #reportedAt = Number.NEGATIVE_INFINITY
 
-  constructor(everyMs: number, report: (tail: string) => void) {
-    this.#everyMs = everyMs
+  constructor(report: (tail: string) => void) {
     this.#report = report
   }
 
@@ -17,7 +17,7 @@ export class Pulse {
     if (!isProgress(content)) return
     this.#tail += content
     const now = performance.now()
-    if (now - this.#reportedAt < this.#everyMs) return
+    if (now - this.#reportedAt < PULSE_MS) return
     this.#reportedAt = now
     this.#tail = this.#tail.slice(-TAIL_CHARS)
     this.#report(this.#tail)

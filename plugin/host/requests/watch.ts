@@ -12,10 +12,11 @@ import {
   type Recoveries,
   usageOf,
 } from '../../dsh/index.ts'
+import type { Core } from '../../generated/core.js'
 import type { Settlement, Ticket } from '../../generated/types.ts'
 import type { Child, Children } from '../children.ts'
 import type { Configuration } from '../configuration.ts'
-import { CoreTrapped, type Driver, PULSE_MS } from '../driver.ts'
+import { CoreTrapped, type Driver } from '../driver.ts'
 import { Attempt } from './attempt.ts'
 import { Pulse } from './pulse.ts'
 import { Spares } from './spares.ts'
@@ -63,8 +64,17 @@ export function watchRequests({ driver, calls, recoveries, configuration, childr
   async function* counted({ agent, selection, purpose, measure, pass }: HostCall): AsyncGenerator<Chunk> {
     const { provider } = selection
     const session = purpose ? undefined : agent?.id
-    driver.tell((core) => core.mainSent(provider, session))
-    const pulse = new Pulse(PULSE_MS, () => driver.tell((core) => core.mainProgressed(provider)))
+    let counts = false
+    const report = (event: (core: Core) => unknown): void => {
+      driver.start()
+      if (counts) driver.tell(event)
+    }
+    // A host's first request does not wait for the core to start.
+    driver.whenStarted(() => {
+      counts = configuration.active
+      report((core) => core.mainSent(provider, session))
+    })
+    const pulse = new Pulse(() => report((core) => core.mainProgressed(provider)))
     const seen: Settlement = { outcome: 'cancelled', streamed: 0 }
     try {
       for await (const chunk of pass()) {
@@ -76,7 +86,7 @@ export function watchRequests({ driver, calls, recoveries, configuration, childr
         yield chunk
       }
     } finally {
-      driver.tell((core) => {
+      report((core) => {
         if (core.hasPlan(provider)) core.mainUsed(selection, measure(), seen)
         core.mainSettled(provider)
       })
@@ -102,7 +112,7 @@ export function watchRequests({ driver, calls, recoveries, configuration, childr
 
   calls.intercept((call) => {
     if (call.agent?.isChild) return ofChild(call.agent, call)
-    return configuration.active ? counted(call) : call.pass()
+    return !driver.started || configuration.active ? counted(call) : call.pass()
   })
   recoveries.decideBy(async (agent, signal) => {
     const order = await children.get(agent.id)?.attempt?.verdict(signal)

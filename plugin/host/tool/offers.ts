@@ -6,6 +6,7 @@ import type { Lifetime } from '../../common/lifetime.ts'
 import type { Agent, Agents, Tools } from '../../dsh/index.ts'
 import type { Tool } from '../../generated/types.ts'
 import type { Children } from '../children.ts'
+import type { Configuration } from '../configuration.ts'
 import type { Driver } from '../driver.ts'
 import type { RoutedCalls } from './call.ts'
 import { RESULT_SCHEMA, render } from './result.ts'
@@ -14,6 +15,7 @@ interface Parts {
   driver: Driver
   agents: Agents
   tools: Tools
+  configuration: Pick<Configuration, 'mainTool'>
   children: Pick<Children, 'of'>
   routedCalls: RoutedCalls
   lifetime: Lifetime
@@ -29,8 +31,9 @@ export class Offers {
   }
 
   refresh(): void {
-    this.#parts.driver.tell((core) => core.toolRejected(undefined))
-    for (const agent of this.#parts.agents.list()) void this.#offerTo(agent)
+    const { driver, agents } = this.#parts
+    if (driver.started) driver.tell((core) => core.toolRejected(undefined))
+    for (const agent of agents.list()) void this.#offerTo(agent)
   }
 
   /** Gives an agent the tool as it should now be. If the host will not have that, the old one stays. */
@@ -38,16 +41,24 @@ export class Offers {
     const { driver, tools, children, lifetime } = this.#parts
     await children.of(agent)
     if (lifetime.ended) return
-    const [tool, old] = [driver.tell((core) => core.tool(agent.id, agent.depth)), this.#offered.get(agent)]
-    if (tool ? isDeepStrictEqual(tool, old) : !old) return
-    tools.withdraw(agent)
-    this.#offered.delete(agent)
+    const old = this.#offered.get(agent)
     try {
+      const tool = this.#toolOf(agent)
+      if (tool ? isDeepStrictEqual(tool, old) : !old) return
+      tools.withdraw(agent)
+      this.#offered.delete(agent)
       if (tool) this.#give(agent, tool)
     } catch (error) {
+      // Starting makes every offer anew, with the names that are taken in mind.
+      if (!driver.started) return driver.start()
       driver.tell((core) => core.toolRejected(messageOf(error)))
       if (old) this.#give(agent, old)
     }
+  }
+
+  #toolOf({ id, depth }: Agent): Tool | null | undefined {
+    const { driver, configuration } = this.#parts
+    return driver.started || depth > 0 ? driver.tell((core) => core.tool(id, depth)) : configuration.mainTool()
   }
 
   #give(agent: Agent, tool: Tool): void {

@@ -1,6 +1,7 @@
 //! Times what a user waits for in the real host, under each [`Setup`]: start-up, delegations, saves and `/routes`.
 
 use std::collections::HashMap;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -24,12 +25,15 @@ pub(super) struct Args {
     /// Repeats of each timing in `load`, `start-up` and `interfaces`; the median is shown
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
+    /// How long the main agent's model takes over its first answer in `start-up`
+    #[arg(long, default_value_t = 500)]
+    think_ms: u64,
 }
 
 /// Loads the plugin into hosts that are idle. Unlike [`cold`], this is not drowned in the host's own variation.
 pub(super) fn load(workspace: &Workspace, args: &Args) -> Result<()> {
     let mut table = Vec::new();
-    for setup in [Setup::Unconfigured, Setup::Small, Setup::Tenfold, Setup::Large] {
+    for setup in [Setup::Unconfigured, Setup::Pool, Setup::Small, Setup::Tenfold, Setup::Large] {
         eprintln!("load, {}", setup.name());
         let (home, stand) = setup.install(workspace)?;
         let mut home = home.with_probe()?;
@@ -49,10 +53,15 @@ pub(super) fn load(workspace: &Workspace, args: &Args) -> Result<()> {
             let sum = |run: &Value| stages.iter().filter_map(|&stage| run[stage][clock].as_f64()).sum();
             format!("{:.1} ms", quartiles(runs.iter().map(sum).collect())[1])
         };
-        let times = [median(&[0], "elapsed"), median(&[1], "elapsed"), median(&[0, 1], "mainThread")];
+        let times = [
+            median(&[0], "elapsed"),
+            median(&[1], "elapsed"),
+            median(&[0, 1], "mainThread"),
+            median(&[2], "mainThread"),
+        ];
         table.push([setup.name().into()].into_iter().chain(times).collect());
     }
-    print_table("Loading the plugin: median", &["set-up", "import", "start", "main thread, both"], table);
+    print_table("Loading the plugin: median", &["set-up", "import", "start", "main thread, both", "once idle"], table);
     Ok(())
 }
 
@@ -66,6 +75,7 @@ pub(super) fn cold(workspace: &Workspace, args: &Args) -> Result<()> {
             let spawned = Instant::now();
             let host = home.run("Delegate.")?;
             let start_up = stand.asked()? - spawned;
+            thread::sleep(Duration::from_millis(args.think_ms));
             let delegation = stand.delegate(subagent)?;
             drop(host);
             stand.drain()?;
@@ -100,14 +110,14 @@ const OPERATIONS: [&str; 7] = [
 
 /// Repeats each of [`OPERATIONS`] in one running host of each set-up.
 pub(super) fn warm(workspace: &Workspace, args: &Args) -> Result<()> {
-    let columns =
-        Setup::ALL.iter().map(|&setup| operate(workspace, setup, args.repeats)).collect::<Result<Vec<_>>>()?;
+    let setups: Vec<_> = Setup::ALL.into_iter().filter(|&setup| setup != Setup::Pool).collect();
+    let columns = setups.iter().map(|&setup| operate(workspace, setup, args.repeats)).collect::<Result<Vec<_>>>()?;
     let rows = OPERATIONS.iter().enumerate().map(|(index, operation)| {
         let cells = columns.iter().map(|column| column.get(index).map_or("–".into(), |time| format!("{time:.1} ms")));
         [operation.to_string()].into_iter().chain(cells).collect()
     });
-    print_table("A running host: median", &[&[""][..], &Setup::ALL.map(Setup::name)].concat(), rows);
-
+    let headings: Vec<_> = [""].into_iter().chain(setups.into_iter().map(Setup::name)).collect();
+    print_table("A running host: median", &headings, rows);
     Ok(())
 }
 

@@ -19,6 +19,8 @@ const MODELS_EACH: usize = 100;
 pub(super) enum Setup {
     HostAlone,
     Unconfigured,
+    /// A pool of three routes, and nothing else.
+    Pool,
     /// Three routes, policies and budgets.
     Small,
     /// The same, with the ledger of a year.
@@ -30,13 +32,14 @@ pub(super) enum Setup {
 }
 
 impl Setup {
-    pub(super) const ALL: [Self; 6] =
-        [Self::HostAlone, Self::Unconfigured, Self::Small, Self::YearOld, Self::Tenfold, Self::Large];
+    pub(super) const ALL: [Self; 7] =
+        [Self::HostAlone, Self::Unconfigured, Self::Pool, Self::Small, Self::YearOld, Self::Tenfold, Self::Large];
 
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::HostAlone => "host alone",
             Self::Unconfigured => "unconfigured",
+            Self::Pool => "a pool of 3",
             Self::Small => "3 of each",
             Self::YearOld => "3, year's ledger",
             Self::Tenfold => "30 of each",
@@ -48,7 +51,7 @@ impl Setup {
     pub(super) fn rows(self, edition: u32) -> Vec<(&'static str, Value)> {
         let size = match self {
             Self::HostAlone | Self::Unconfigured => return Vec::new(),
-            Self::Small | Self::YearOld => 3,
+            Self::Pool | Self::Small | Self::YearOld => 3,
             Self::Tenfold => 30,
             Self::Large => PROVIDERS * MODELS_EACH,
         };
@@ -65,11 +68,15 @@ impl Setup {
             })
             .collect();
         let roots: Vec<_> = policies.keys().collect();
-        vec![
+        let mut rows = vec![
             ("subagent-default-model", json!({ "strategy": "adaptive", "models": models.collect::<Value>() })),
             ("routed-subagent", json!({ "maxDepth": edition + 1, "rootModels": roots, "models": policies })),
             ("yardmaster", json!({ "budgets": budgets.collect::<Value>() })),
-        ]
+        ];
+        if self == Self::Pool {
+            rows.truncate(1);
+        }
+        rows
     }
 
     pub(super) fn install(self, workspace: &Workspace) -> Result<(Home, Stand)> {

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::{
     children::{Memo, Release, Role, Setback},
-    config::Row,
+    config::{Allowlist, Row},
     policy::{Authorization, Caller, Echo, Grant, NO_OTHER_WAY, OTHER_DELEGATION_TOOLS, Tool, still_current},
     protocol::{Arrival, Delegation, Dispatch, Effect, RunReport},
     route::Id,
@@ -196,6 +196,11 @@ impl Engine {
     /// The allowlisted tool as an agent at this `depth` is to be shown it, if at all.
     pub fn tool(&self, agent: &Id, depth: u64) -> Option<Tool> {
         self.caller(agent, depth).tool(self.rows.allowlist()?)
+    }
+
+    /// The tool that a main agent is shown under a row given as JSON. Its first request need not wait for an engine.
+    pub fn main_tool(json: &str) -> Option<Tool> {
+        Caller { depth: 0, grant: None }.tool(&Allowlist::read(json, &[]).config?)
     }
 
     /// Judges an agent's call of the tool, with its `arguments` as JSON.

@@ -44,6 +44,7 @@ impl Graph {
         let models: Map<String, Value> = IDS.into_iter().zip(&self.policies).map(policy).collect();
         let row = json!({ "maxDepth": self.max_depth, "rootModels": self.roots, "models": models });
         engine.configure(Row::Routed, Some(&row.to_string()), &[]);
+        assert_eq!(Engine::main_tool(&row.to_string()), engine.tool(&MAIN.into(), 0));
     }
 }
 

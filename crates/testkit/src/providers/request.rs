@@ -58,7 +58,7 @@ pub enum Outcome {
 }
 
 /// A tool that a request offered.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Tool {
     /// Its name.
     pub name: String,

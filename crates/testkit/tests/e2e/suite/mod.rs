@@ -12,6 +12,7 @@ mod promises;
 mod routed;
 mod routed_rights;
 mod silence;
+mod start_up;
 mod stress;
 mod traps;
 
