@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use yardmaster_testkit::{FanOut, Generation, Home, Providers, Request, Template};
 
 use super::scenario::{CHILDREN, PROVIDERS, Router, STEPS, Scenario};
-use super::{chart, print_table};
+use super::{chart::chart, print_table};
 use crate::watch::watch;
 use crate::workspace::Workspace;
 
@@ -74,7 +74,7 @@ pub(super) fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     print_table(&title, &[&["scenario", "providers"][..], &Router::ALL.map(Router::name)].concat(), rows);
 
     if args.scenarios.is_empty() {
-        workspace.update("docs/performance.svg", chart::draw(&comparisons)?.as_bytes())?;
+        workspace.update("docs/performance.svg", chart(&comparisons).to_string().as_bytes())?;
     }
     Ok(())
 }

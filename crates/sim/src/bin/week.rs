@@ -55,7 +55,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("\nExcess over all mixes with a key that were not tuned on: {excess:.2}");
     }
     if let Some(path) = args.chart {
-        fs::write(path, chart(&trials)?)?;
+        fs::write(path, chart(&trials).to_string())?;
     }
     Ok(())
 }

@@ -12,6 +12,8 @@ mod world;
 
 use std::ops::Range;
 
+use yardmaster_core::{real, whole};
+
 pub use self::{baselines::Baseline, chart::chart, demand::Load, world::Outcome};
 use self::{
     cheapest::Cheapest,
@@ -108,14 +110,4 @@ impl Trial {
     pub fn excess(&self) -> f64 {
         (self.cheapest.loss() - self.optimum.loss()) / (self.best_baseline() - self.optimum.loss())
     }
-}
-
-#[expect(clippy::cast_precision_loss, reason = "counts and seconds stay far below 2^53")]
-fn real(count: impl TryInto<u64>) -> f64 {
-    count.try_into().unwrap_or(u64::MAX) as f64
-}
-
-#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
-fn whole(number: f64) -> u64 {
-    number as u64
 }
