@@ -35,7 +35,7 @@ export class Configuration extends EventEmitter<Events> {
     driver.on('started', applyAll).on('replaced', applyAll)
   }
 
-  /** Whether any row asks for anything. Until one does, every hook passes straight through. */
+  /** Whether any row asks for anything. Until one does, every hook passes straight through. Starts the core. */
   get active(): boolean {
     this.#driver.start()
     return this.#active

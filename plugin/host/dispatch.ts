@@ -44,8 +44,7 @@ export class Dispatcher {
 
   /** Does what a host's first child would otherwise wait for. The store's thread starts while the patch files are read. */
   warmUp(): void {
-    const { driver, configuration, storage, patchCheck } = this.#parts
-    driver.start()
+    const { configuration, storage, patchCheck } = this.#parts
     if (!configuration.active) return
     storage.warmUp()
     void patchCheck.ready()

@@ -1,6 +1,7 @@
 // Puts the parts together. The three rows share one of each, set up with the first row and gone after the last.
 
 import { join } from 'node:path'
+import { messageOf } from '../common/errors.ts'
 import { Lifetime } from '../common/lifetime.ts'
 import type { Findings, HostRow, WebRoute } from '../dsh/index.ts'
 import { Catalog } from './catalog.ts'
@@ -87,7 +88,14 @@ function assemble(row: HostRow): Plugin {
     plugins.delete(hostKey)
     lifetime.end()
   })
+  const warmUp = (): void => {
+    try {
+      dispatcher.warmUp()
+    } catch (error) {
+      findings.emit('failed', `could not start: ${messageOf(error)}`)
+    }
+  }
   // The core starts when it is first needed, or before that while the host waits for its user or a model.
-  lifetime.defer(whenIdle(() => dispatcher.warmUp()))
+  lifetime.defer(whenIdle(warmUp))
   return { configuration, routes: webRoutes({ reports, reviewer, command }), findings }
 }

@@ -36,7 +36,7 @@ export async function pendingImport(profile: ProfilePaths | undefined, row: Row)
   }
 }
 
-/** Has the core look the patch files over: before the first child or report, and after each edit. */
+/** Has the core look the patch files over: by the first child or report, and after each edit. */
 export class PatchCheck {
   readonly #parts: Parts
   #latest: Promise<void> | undefined

@@ -117,6 +117,14 @@ fn fallbacks_do_not_stand_in_for_a_route_that_the_host_cannot_serve() {
 }
 
 #[test]
+fn an_invalid_row_gives_a_main_agent_no_tool() {
+    let mut row = json!({"rootModels": ["p"], "models": {"p": {"model": "a/m", "reasoningEfforts": "high"}}});
+    assert!(Engine::main_tool(&row.to_string()).is_some());
+    row["maxDepht"] = json!(2);
+    assert_eq!(Engine::main_tool(&row.to_string()), None);
+}
+
+#[test]
 fn a_grant_is_read_back_as_it_was_stored() {
     let entries = json!([{"provider": "a", "model": "m", "reasoningEffort": "low"}, {"provider": "b", "model": "m"}]);
     let with_fallback = json!({"policy": "p", "revision": "1f", "selections": entries, "maxTokens": null});
