@@ -32,7 +32,8 @@ export class Configuration extends EventEmitter<Events> {
       if (this.#survey) this.survey(this.#survey)
       for (const [row, history] of this.#rows) for (const json of history) this.#apply(row, json)
     }
-    driver.on('started', applyAll).on('replaced', applyAll)
+    driver.whenStarted(applyAll)
+    driver.on('replaced', applyAll)
   }
 
   /** Whether any row asks for anything. Until one does, every hook passes straight through. Starts the core. */

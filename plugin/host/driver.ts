@@ -14,8 +14,6 @@ const CLOCK_JITTER_MS = 1000
 type EffectEvents = { [Kind in Effect['kind']]: [Extract<Effect, { kind: Kind }>] }
 
 interface Events extends EffectEvents {
-  /** The core has been made, and is blank. */
-  started: []
   /** The core has been told something. */
   change: []
   /** The core has trapped, and a blank one has taken its place. */
@@ -41,6 +39,7 @@ export class Driver extends EventEmitter<Events> {
   #offsetCheckedAt = 0
   #alarm: { at: number; timer: NodeJS.Timeout } | undefined
   #started = false
+  readonly #awaitingStart: (() => void)[] = []
   #replacing = false
 
   constructor() {
@@ -57,13 +56,13 @@ export class Driver extends EventEmitter<Events> {
     if (this.#started) return
     this.#started = true
     this.#core = newCore()
-    this.emit('started')
+    for (const task of this.#awaitingStart.splice(0)) task()
   }
 
-  /** Runs `task` now if the core has started, and otherwise once it has. */
+  /** Runs `task` now if the core has started, and otherwise once it has, in the order given. */
   whenStarted(task: () => void): void {
     if (this.#started) task()
-    else this.once('started', task)
+    else this.#awaitingStart.push(task)
   }
 
   /** Asks a question that changes nothing. Throws if the core traps, or is closed. */

@@ -47,8 +47,8 @@ function assemble(row: HostRow): Plugin {
   const host = row.connect(lifetime)
   const { agents, subagents, recoveries, models, credentials, tools, jobs, commands, profile, findings } = host
 
-  const configuration = new Configuration(driver, tools)
   const storage = new Storage({ driver, lifetime }, join(profile.home, 'yardmaster', 'ledger.sqlite'))
+  const configuration = new Configuration(driver, tools)
   const patchCheck = new PatchCheck({ driver, configuration, profile, findings })
   const catalog = new Catalog({ driver, patchCheck, models, credentials, lifetime })
   const usage = new UsageReader({ driver, credentials, lifetime })

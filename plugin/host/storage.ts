@@ -25,7 +25,7 @@ export class Storage {
     const store = new Store(path, RETENTION)
     this.#driver = driver
     this.#store = store
-    driver.prependListener('started', () => this.#join())
+    driver.whenStarted(() => this.#join())
     driver.prependListener('replaced', () => this.#join())
     driver.on('record', (write) => store.write(write))
     driver.on('remember', (write) => store.write(write))

@@ -17,7 +17,8 @@ export function reportTouchpoints({ driver, findings }: Pick<Parts, 'driver' | '
     for (const [touchpoint, works] of findings.all()) driver.tell((core) => core.touchpoint(touchpoint, works))
   }
   const reportError = (why: string): void => void driver.tell((core) => core.internalError(why))
-  driver.on('started', reportAll).on('replaced', reportAll)
+  driver.whenStarted(reportAll)
+  driver.on('replaced', reportAll)
   driver.on('replaced', (trap) => reportError(`the core has restarted after ${messageOf(trap.cause)}`))
   findings.on('failed', reportError)
   findings.on('found', (touchpoint, works) => {
