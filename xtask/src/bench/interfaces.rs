@@ -32,35 +32,33 @@ pub(super) struct Args {
 
 /// Loads the plugin into hosts that are idle. Unlike [`cold`], this is not drowned in the host's own variation.
 pub(super) fn load(workspace: &Workspace, args: &Args) -> Result<()> {
-    let mut table = Vec::new();
+    let mut installs = Vec::new();
     for setup in [Setup::Unconfigured, Setup::Pool, Setup::Small, Setup::Tenfold, Setup::Large] {
-        eprintln!("load, {}", setup.name());
         let (home, stand) = setup.install(workspace)?;
         let mut home = home.with_probe()?;
         home.overlay(MODULES.map(|(id, _)| json!({ "id": id, "disabled": true })))?;
         let configs: HashMap<_, _> = setup.rows(0).into_iter().collect();
         let rows = json!(MODULES.map(|(id, module)| (module, configs.get(id).cloned().unwrap_or(json!({})))));
-
-        let mut runs = Vec::new();
-        for _ in 0..args.repeats {
+        installs.push((setup, home, stand, rows, Vec::new()));
+    }
+    for round in 1..=args.repeats {
+        eprintln!("load, round {round} of {}", args.repeats);
+        for (_, home, stand, rows, runs) in &mut installs {
             let host = home.run("Wait.")?;
             stand.asked()?;
-            runs.push(host.ask("load", &rows)?);
+            runs.push(host.ask("load", rows)?);
             drop(host);
             stand.drain()?;
         }
+    }
+    let table = installs.iter().map(|(setup, .., runs)| {
         let median = |stages: &[usize], clock: &str| {
             let sum = |run: &Value| stages.iter().filter_map(|&stage| run[stage][clock].as_f64()).sum();
             format!("{:.1} ms", quartiles(runs.iter().map(sum).collect())[1])
         };
-        let times = [
-            median(&[0], "elapsed"),
-            median(&[1], "elapsed"),
-            median(&[0, 1], "mainThread"),
-            median(&[2], "mainThread"),
-        ];
-        table.push([setup.name().into()].into_iter().chain(times).collect());
-    }
+        let [import, start] = [0, 1].map(|stage| median(&[stage], "elapsed"));
+        vec![setup.name().into(), import, start, median(&[0, 1], "mainThread"), median(&[2], "mainThread")]
+    });
     print_table("Loading the plugin: median", &["set-up", "import", "start", "main thread, both", "once idle"], table);
     Ok(())
 }
