@@ -69,17 +69,19 @@ pub(super) fn cold(workspace: &Workspace, args: &Args) -> Result<()> {
     let mut rounds = Vec::new();
     for round in 0..=args.repeats {
         eprintln!("start-up, round {round} of {}", args.repeats);
-        let times = installs.iter_mut().map(|(home, stand)| {
+        let mut times = [[0.0; 2]; Setup::ALL.len()];
+        // Each round begins with another set-up, so that none always has the same place in it.
+        for index in (0..installs.len()).cycle().skip(round as usize).take(installs.len()) {
+            let (home, stand) = &mut installs[index];
             let spawned = Instant::now();
             let host = home.run("Delegate.")?;
             let start_up = stand.asked()? - spawned;
             thread::sleep(Duration::from_millis(args.think_ms));
-            let delegation = stand.delegate(subagent)?;
+            times[index] = [start_up, stand.delegate(subagent)?].map(millis);
             drop(host);
             stand.drain()?;
-            Ok([start_up, delegation].map(millis))
-        });
-        rounds.push(times.collect::<Result<Vec<_>>>()?);
+        }
+        rounds.push(times);
     }
 
     // Round 0 fills the disk cache, and the first set-up is the host alone.
